@@ -1,0 +1,1 @@
+"""Audit how faithfully synthetic patient data follows the real data over time and within subgroups."""
