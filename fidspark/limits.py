@@ -1,0 +1,8 @@
+"""The sizes past which an audit is refused."""
+
+CONFIG_BYTES = 1_000_000
+VARIABLES = 500
+LEVELS = 500
+CATEGORIES = 100
+SERIES_STEPS = 5_000
+PATIENT_STEPS = 100_000
