@@ -1,8 +1,5 @@
 """The validated, frozen config."""
 
-from fidspark.spec.analysis import AnalysisSpec
-from fidspark.spec.data import DataSpec
+from fidspark.spec.load import Spec, load_spec
 
-
-class Spec(DataSpec, AnalysisSpec):
-    pass
+__all__ = ["Spec", "load_spec"]

@@ -1,14 +1,20 @@
 """The part of the config that says what the data means."""
 
 import datetime as dt
+import os
 import re
-from typing import Any, Literal, NamedTuple
+from collections.abc import Mapping
+from itertools import pairwise
+from pathlib import PurePath
+from typing import Any, Literal, NamedTuple, get_args
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, FiniteFloat, field_validator, model_validator
 
-from fidspark.spec.base import Section
+from fidspark.spec.base import OneOrMany, Section, as_list
+from fidspark.spec.sources import Sources, Standard
 
 Kind = Literal["number", "binary", "category", "flag", "amount", "count"]
+NamedOrigin = Literal["first_event", "calendar", "birth", "enrolment"]
 CYCLES = ("weekday", "hour", "month")
 SECONDS = {"s": 1, "min": 60, "h": 3_600, "d": 86_400, "w": 604_800}
 MONTHS = {"mo": 1, "y": 12}
@@ -40,7 +46,7 @@ class IndexDate(Section):
 class Time(Section):
     column: str | None = None
     format: str | None = None
-    origin: Literal["first_event", "calendar", "birth", "enrolment"] | IndexDate | None = None
+    origin: NamedOrigin | IndexDate | None = None
     step: str | None = None
     max_steps: int | None = Field(None, ge=1)
 
@@ -48,6 +54,14 @@ class Time(Section):
     @classmethod
     def _from_name(cls, given: Any) -> Any:
         return {"column": given} if isinstance(given, str) else given
+
+    @field_validator("origin", mode="before")
+    @classmethod
+    def _known_origin(cls, given: Any) -> Any:
+        is_column = isinstance(given, Mapping) and list(given) == ["column"]
+        if not (is_column or isinstance(given, IndexDate | None) or given in get_args(NamedOrigin)):
+            raise ValueError("write first_event, calendar, birth, enrolment or {column: NAME}")
+        return given
 
     @field_validator("step")
     @classmethod
@@ -62,18 +76,68 @@ class Variable(Section):
     range: tuple[float, float] | None = None
     carry: bool = False
     column: str | None = None
-    columns: dict[float, str] | None = None
-    codes: tuple[str, ...] | None = None
-    in_: tuple[str, ...] | None = Field(None, alias="in")
+    columns: dict[FiniteFloat, str] | None = None
+    codes: OneOrMany[str] | None = None
+    in_: OneOrMany[str] | None = Field(None, alias="in")
+    unit_code: str | None = None  # in a long table with a unit column: the one unit whose rows count
+
+    @model_validator(mode="before")
+    @classmethod
+    def _codes_in_columns_make_a_flag(cls, given: Any) -> Any:
+        if isinstance(given, Mapping) and (given.get("in") or given.get("carry") in (True, "true")):
+            return given if given.get("kind") or given.get("column") else {**given, "kind": "flag"}
+        return given
+
+    @field_validator("range")
+    @classmethod
+    def _rising(cls, bounds: tuple[float, float] | None) -> tuple[float, float] | None:
+        if bounds and not bounds[0] < bounds[1]:
+            raise ValueError("give the lower end first, then a higher one")
+        return bounds
+
+    @field_validator("codes")
+    @classmethod
+    def _codes_or_prefixes(cls, codes: tuple[str, ...] | None) -> tuple[str, ...] | None:
+        if any(not code.strip() or "*" in code[:-1] for code in codes or ()):
+            raise ValueError("write whole codes, or prefixes that end in *")
+        return codes or None
+
+    @model_validator(mode="after")
+    def _is_coherent(self) -> "Variable":
+        if self.in_ and not self.codes:
+            raise ValueError("add the `codes` to look for in those columns")
+        if self.columns and (self.column or self.in_):
+            raise ValueError("with `columns`, leave out `column` and `in`")
+        if self.carry and self.kind != "flag":
+            raise ValueError("`carry` is for flags: add `kind: flag`")
+        return self
 
 
 class Covariate(Section):
     name: str
     column: str | None = None
-    bins: tuple[float, ...] | None = None
+    code: str | None = None  # in a long table; with a closing *, the level is the rest of the code
+    bins: tuple[FiniteFloat, ...] | None = Field(None, min_length=1)
     from_: Literal["birth"] | None = Field(None, alias="from")  # age in whole years
     at: dt.date | None = None  # the day on which age is taken; by default the patient's first enrolment or event
-    cross: tuple[str, ...] | None = None  # an intersection of other covariates
+    cross: tuple[str, ...] | None = Field(None, min_length=2)  # an intersection of other covariates
+
+    @field_validator("bins")
+    @classmethod
+    def _rising(cls, bins: tuple[float, ...] | None) -> tuple[float, ...] | None:
+        if any(low >= high for low, high in pairwise(bins or ())):
+            raise ValueError("give the edges in rising order, each once")
+        return bins
+
+    @model_validator(mode="after")
+    def _is_coherent(self) -> "Covariate":
+        if sum(bool(origin) for origin in (self.column, self.code, self.from_, self.cross)) > 1:
+            raise ValueError("give only one of `column`, `code`, `from` and `cross`")
+        if self.cross and self.bins:
+            raise ValueError("put `bins` on the covariates that are crossed")
+        if self.at and not self.from_:
+            raise ValueError("`at` is the day on which age is taken: add `from: birth`")
+        return self
 
 
 class Enrolment(Section):
@@ -84,17 +148,21 @@ class Enrolment(Section):
 
 class Long(Section):
     variable: str
-    value: str
+    value: str | None = None
+    text: str | None = None  # where categories and covariates are, if not in `value`
+    unit: str | None = None
 
 
 class DataSpec(Section):
-    real: Any
-    synthetic: dict[str, Any] = Field(default_factory=dict)
-    holdout: Any = None
+    real: Sources
+    synthetic: dict[str, Sources] = Field(default_factory=dict)
+    holdout: Sources | None = None
+    standard: Standard | None = None
+    where: str | None = None
     patient: str | None = None
     time: Time = Time()
     long: Long | None = None
-    missing: tuple[str, ...] = ()
+    missing: OneOrMany[str] = ()
     variables: tuple[Variable, ...] = ()
     covariates: tuple[Covariate, ...] = ()
     enrolment: Enrolment | None = None
@@ -102,9 +170,45 @@ class DataSpec(Section):
     death: str | None = None
     weight: str | None = None
 
+    @property
+    def datasets(self) -> dict[str, Sources]:
+        """Every dataset that is read, by name, the real one first."""
+        return {"real": self.real, **self.synthetic, **({"holdout": self.holdout} if self.holdout else {})}
+
+    @property
+    def has_time_in_names(self) -> bool:
+        return any(variable.columns for variable in self.variables)
+
+    @field_validator("synthetic", mode="before")
+    @classmethod
+    def _named_datasets(cls, given: Any) -> Any:
+        if isinstance(given, Mapping) and not {"path", "table", "sql", "format", "events"} & set(given):
+            return given
+        sources = as_list(given)
+        names = [_name_of(source) for source in sources]
+        if len(set(names)) < len(names):
+            raise ValueError("give each dataset a name: `synthetic: {NAME: SOURCE}`")
+        return dict(zip(names, sources, strict=True))
+
     @field_validator("variables", "covariates", mode="before")
     @classmethod
     def _named(cls, given: Any) -> Any:
-        if isinstance(given, dict):
-            return [{"name": name, **(options or {})} for name, options in given.items()]
-        return [{"name": item} if isinstance(item, str | int) else item for item in given]
+        if isinstance(given, Mapping):
+            return [_with_name(name, options) for name, options in given.items()]
+        return [_list_item(item) for item in as_list(given)]
+
+
+def _name_of(source: Any) -> str:
+    stem = PurePath(source).name.split(".")[0] if isinstance(source, str | os.PathLike) else ""
+    return stem if re.fullmatch(r"[\w -]+", stem) else "synthetic"
+
+
+def _with_name(name: Any, options: Any) -> Any:
+    return {"name": name, **(options or {})} if isinstance(options, Mapping | None) else options
+
+
+def _list_item(item: Any) -> Any:
+    """A list may mix `sex` with `age: {bins: [40]}`."""
+    if isinstance(item, Mapping) and len(item) == 1 and not isinstance(item.get("name"), str | int):
+        return _with_name(*next(iter(item.items())))
+    return {"name": item} if isinstance(item, str | int) else item
