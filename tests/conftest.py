@@ -6,7 +6,6 @@ cache, as serverless platforms do. FIDSPARK_PUBLIC_DATA names the folder of publ
 
 import os
 import socket
-import sys
 from pathlib import Path
 
 import pytest
@@ -53,15 +52,16 @@ def public_data():
 
 
 def _start_connect(conf):
+    from pyspark import SparkContext
     from pyspark.sql import SparkSession
 
-    os.environ.update(SPARK_LOCAL_IP=session.LOOPBACK, PYSPARK_PYTHON=sys.executable)
+    os.environ["PYTHONPATH"] = str(Path(session.__file__).parent.parent)  # Connect ignores spark.executorEnv
     with socket.create_server((session.LOOPBACK, 0)) as free:
         port = free.getsockname()[1]
     server = {"spark.connect.grpc.binding.address": session.LOOPBACK, "spark.connect.grpc.binding.port": str(port)}
     session.start(conf | server | {"spark.plugins": "org.apache.spark.sql.connect.SparkConnectPlugin"})
     # Forget the server's own session, so that the code under test can reach only the client's.
-    SparkSession._instantiatedSession = SparkSession._activeSession = None
+    SparkSession._instantiatedSession = SparkSession._activeSession = SparkContext._active_spark_context = None
     return SparkSession.builder.remote(f"sc://{session.LOOPBACK}:{port}").getOrCreate()
 
 
