@@ -1,0 +1,1 @@
+"""Whole-process benchmarks. From the checkout: python -m scripts.bench --help"""

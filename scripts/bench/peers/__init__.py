@@ -1,0 +1,1 @@
+"""The papers' metrics as a competent user would write them without fidspark."""
