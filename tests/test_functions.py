@@ -24,7 +24,7 @@ def test_the_functions_agree_with_the_twins(spark):
         A, B = twins.match_counts(a, 1, 0.5)
         slope = twins.quadratic(np.arange(len(a)), a)[0]
         expected = [twins.dtw(a, b), twins.dtw(a, b, 2, True), slope, -math.log(A / B) if A else NAN]
-        assert row == pytest.approx(tuple(None if math.isnan(value) else value for value in expected), rel=1e-9)
+        assert list(row) == [None if math.isnan(value) else pytest.approx(value, rel=1e-9) for value in expected]
 
 
 def test_missing_elements_are_left_out_and_undefined_results_are_null(spark):

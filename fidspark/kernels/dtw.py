@@ -24,12 +24,14 @@ from fidspark.kernels.warping import (
 
 # A trajectory this many times longer than the end of its block would leave the other lanes idle.
 _OUTLIER_RATIO = 4
+# From this many columns on, a part-filled last block wastes less than transposing the result would.
+_FEW = 256
 
 
 def matrix(left: Ragged, right: Ragged, window: int | None = None, absolute: bool = False) -> np.ndarray:
     """The distance from each of `left` (rows) to each of `right` (columns)."""
     rule = Rule.of(window, absolute, left, right)
-    if right.size < min(left.size, 8 * LANES):  # the larger side fills the lanes better
+    if right.size < min(left.size, _FEW):  # the larger side fills the lanes better
         return np.ascontiguousarray(_matrix(right, left, rule).T)
     return _matrix(left, right, rule)
 

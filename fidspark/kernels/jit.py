@@ -14,7 +14,7 @@ from typing import Any
 
 import numba
 import numpy as np
-from numba.core import caching
+from numba.core import caching, codegen, config
 
 
 def kernel(function: Callable[..., Any] | None = None, *, fastmath: bool | set[str] = False) -> Any:
@@ -35,6 +35,13 @@ def frozen(array: np.ndarray, dtype: type) -> np.ndarray:
     view: np.ndarray = np.ascontiguousarray(array, dtype).view()
     view.flags.writeable = False
     return view
+
+
+@functools.cache
+def cpu_features() -> str:
+    """The instruction sets that kernels are compiled for, in LLVM's form: "+avx2,-avx512f,..."."""
+    chosen = getattr(config, "CPU_FEATURES", None)
+    return str(codegen.get_host_cpu_features() if chosen is None else chosen)
 
 
 @functools.cache
@@ -81,7 +88,8 @@ def _fingerprint(module_name: str) -> str:
                 names.add(source)
                 pending.append(source)
     sources = [inspect.getsource(sys.modules[name]) for name in sorted(names)]
-    return hashlib.sha256("".join([numba.__version__, np.__version__, *sources]).encode()).hexdigest()[:16]
+    platform = [numba.__version__, np.__version__, cpu_features()]  # unlike machines may share a home
+    return hashlib.sha256("".join(platform + sources).encode()).hexdigest()[:16]
 
 
 class _Locator(caching._CacheLocator):

@@ -11,7 +11,7 @@ LONGEST_CENTRE = 64
 # Averaging holds a whole cost table for each member, so longer ones are shortened while the centres are sought.
 _LONGEST_MEMBER = 4 * LONGEST_CENTRE
 _MOST_ROUNDS = 30
-_SMALLEST_GAIN = 2e-3  # of the inertia, in one round
+_SMALLEST_GAIN = 1e-3  # of the inertia, in one round
 
 
 class Clustering(NamedTuple):

@@ -17,7 +17,10 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-LANES = 32
+from fidspark.kernels.jit import cpu_features
+
+# Four registers to a vector on x86; any more and the recurrences spill to memory. No result depends on the number.
+LANES = 32 if "+avx512f" in cpu_features() else 16
 _CACHE_LINE = 64
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 
