@@ -38,6 +38,21 @@ def get_spark(brief: bool = False) -> "SparkSession":
     return start({key: value for key, value in defaults.items() if key not in chosen})
 
 
+def provided_spark() -> "SparkSession | None":
+    """The session if someone else configured it, in which case a plain path may not mean the local disk."""
+    signs = ("SPARK_REMOTE", "DATABRICKS_RUNTIME_VERSION", "PYSPARK_GATEWAY_PORT", "HADOOP_CONF_DIR")
+    provided = any(sign in os.environ for sign in signs) or "spark.hadoop.fs.defaultFS" in _users_settings()
+    return get_spark() if provided else None
+
+
+def is_connect(spark: "SparkSession") -> bool:
+    return ".connect." in type(spark).__module__
+
+
+def runs_on_this_machine(spark: "SparkSession") -> bool:
+    return not is_connect(spark) and _is_local(spark.sparkContext.master)
+
+
 def local_settings(brief: bool = False) -> dict[str, str]:
     """Settings for one machine. A `brief` job ends before the JVM's optimising compiler would repay its cost."""
     java_options = ["-XX:+UseParallelGC", "-XX:-UsePerfData", *(["-XX:TieredStopAtLevel=1"] if brief else [])]

@@ -77,6 +77,15 @@ _COLUMNS: dict[str, dict[str, pa.DataType]] = {
         "cause": _INT,  # findings that differ for one reason share a number; 1 is a dataset's worst
         "headline": _BOOL,  # the one finding that stands for its cause
     },
+    "changes": {  # only in a run that was compared with an earlier one
+        "dataset": _TEXT,
+        "check": _TEXT,
+        **_WHERE,
+        "change": _TEXT,  # new, worse or fixed
+        "effect": _REAL,
+        "previous_effect": _REAL,
+        "summary": _TEXT,  # for a fix, what the earlier run found
+    },
     "series": {
         "dataset": _TEXT,
         **_WHERE,
