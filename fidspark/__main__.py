@@ -1,0 +1,5 @@
+"""`python -m fidspark`."""
+
+from fidspark.cli import main
+
+main()
