@@ -61,7 +61,7 @@ def open_previous(folder: Folder, out: Folder | None = None) -> StoredRun | None
     runs = [open_run(other) for other in others if other.exists(MANIFEST) and decode(other.read(MANIFEST))]
     if runs:
         return max(runs, key=lambda run: run.manifest["run"]["time"])
-    if out is not None and out.at("..").location == folder.location:
+    if out is not None and folder.location in (out.location, out.at("..").location):
         return None
     return open_run(folder)
 
