@@ -32,8 +32,8 @@ def sample_entropy(col: Column | str, m: int = 2, r: float = 0.3) -> Column:
 
     It is 0 for a constant trajectory, and null with fewer than m + 2 values or no match of m + 1 steps.
     """
-    if not isinstance(m, Integral) or m < 1:
-        raise ValueError(f"m must be a whole number, 1 or more, not {m!r}")
+    if not isinstance(m, Integral) or not 1 <= m <= entropy.LONGEST_TEMPLATE:
+        raise ValueError(f"m must be a whole number from 1 to {entropy.LONGEST_TEMPLATE}, not {m!r}")
     if not isinstance(r, Real) or not 0 < r < math.inf:
         raise ValueError(f"r must be a number above 0, not {r!r}")
 

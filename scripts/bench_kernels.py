@@ -155,7 +155,7 @@ def main() -> int:
     parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument("--only", nargs="+", choices=[*groups, "alone"], default=[*groups, "alone"])
     arguments = parser.parse_args()
-    warnings.filterwarnings("ignore", module="aeon")
+    warnings.filterwarnings("ignore", message=".*unsafe cast")  # from aeon
 
     print(f"{LANES} lanes")
     print(f"{'':42} {'ours, ms':>8}  {f'peers, ms (1/{PEER_SHARE} timed, scaled)':32} {'ratio':>6} {'target':>6}")

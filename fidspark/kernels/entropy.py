@@ -5,8 +5,11 @@ import math
 import numpy as np
 
 from fidspark.kernels.jit import frozen, kernel
-from fidspark.kernels.lanes import LANES, load, magnitude, spread, store, total, where_less
+from fidspark.kernels.lanes import LANES, bits_less, count_bits, load, magnitude
 from fidspark.kernels.ragged import Ragged
+
+_WORD = 64  # bits
+LONGEST_TEMPLATE = _WORD // 2
 
 # Averaging a step's equal events can move the last bits, and a relative tolerance would read that as a signal.
 _ROUNDING = 8 * float(np.finfo(np.float64).eps)
@@ -18,12 +21,12 @@ def match_counts(x: Ragged, m: int, r: float, relative: bool = True) -> tuple[np
     Templates match when every difference is strictly below the tolerance, which is `r` times the trajectory's
     population SD, or `r` itself when not `relative`. Every pair matches in a constant trajectory.
     """
-    if m < 1 or not r > 0:
-        raise ValueError("sample entropy needs m of at least 1 and r above 0")
+    if not 1 <= m <= LONGEST_TEMPLATE or not r > 0:
+        raise ValueError(f"sample entropy needs m from 1 to {LONGEST_TEMPLATE} and r above 0")
     if x.values.ndim != 1:
         raise ValueError("sample entropy takes one variable at a time")
     longer, shorter = np.zeros(x.size, np.int64), np.zeros(x.size, np.int64)
-    padded = np.empty(x.lengths.max(initial=0) + LANES)
+    padded = np.zeros(x.lengths.max(initial=0) + LANES)  # the last load may run past a trajectory's end
     values, offsets = frozen(x.values, np.float64), frozen(x.offsets, np.int64)
     _count(values, offsets, int(m), float(r), bool(relative), padded, longer, shorter)
     return longer, shorter
@@ -63,21 +66,26 @@ def _count(
         for step in range(length):
             padded[step] = values[np.uint64(start + step)]
             mean += padded[step]
-        store(padded, length, np.inf)
         mean /= length
         for step in range(length):
             squares += (padded[step] - mean) * (padded[step] - mean)
         tolerance = r * math.sqrt(squares / length) if relative else r
 
-        # Each lane follows one lag, and counts how many steps in a row have been close at that lag.
-        longer_pairs = shorter_pairs = spread(0.0)
-        for lag in range(1, templates, LANES):
-            run = spread(0.0)
-            for step in range(length - lag):
-                later = load(padded, step + lag)
-                gap = magnitude(later - padded[step])
-                matched = where_less(m - 1, run, 1.0, 0.0)
-                shorter_pairs = where_less(later, np.inf, shorter_pairs + matched, shorter_pairs)
-                longer_pairs = where_less(gap, tolerance, longer_pairs + matched, longer_pairs)
-                run = where_less(gap, tolerance, run + 1.0, 0.0)
-        longer[index], shorter[index] = int(total(longer_pairs)), int(total(shorter_pairs))
+        # Bit i of `close` says whether step `first + i` is near the step `lag` later, so a match is a run of set bits.
+        longer_pairs = shorter_pairs = 0
+        for lag in range(1, templates):
+            first = 0
+            while first < templates - lag:
+                starts = min(_WORD - m, templates - lag - first)
+                close = 0
+                for bit in range(0, starts + m, LANES):
+                    gap = load(padded, first + bit) - load(padded, first + bit + lag)
+                    close |= bits_less(magnitude(gap), tolerance) << bit
+                matches = (1 << starts) - 1
+                for _ in range(m):
+                    matches &= close
+                    close >>= 1
+                shorter_pairs += count_bits(matches)
+                longer_pairs += count_bits(matches & close)
+                first += starts
+        longer[index], shorter[index] = longer_pairs, shorter_pairs

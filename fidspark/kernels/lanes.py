@@ -65,9 +65,13 @@ def plus_square(a: Any, b: Any) -> Any:
     return a + b * b
 
 
-def total(a: Any) -> float:
-    """The sum over lanes, in no set order."""
-    return float(np.sum(a))
+def bits_less(a: Any, b: Any) -> int:
+    """An integer whose bit i says whether a < b in lane i."""
+    return sum(1 << int(lane) for lane in np.flatnonzero(a < b))
+
+
+def count_bits(bits: int) -> int:
+    return int(bits).bit_count()
 
 
 class _VectorType(types.Type):
@@ -104,18 +108,18 @@ def _define(function: Any, typer: Callable[..., Any], emit: Callable[..., Any], 
         lower_builtin(function, *form)(lower)
 
 
-def _call(builder: Any, name: str, *operands: Any, result: Any = _VECTOR, flags: tuple[str, ...] = ()) -> Any:
-    shape = ir.FunctionType(result, [operand.type for operand in operands])
+def _call(builder: Any, name: str, *operands: Any) -> Any:
+    shape = ir.FunctionType(_VECTOR, [operand.type for operand in operands])
     function = cgutils.get_or_insert_function(builder.module, shape, f"llvm.{name}.v{LANES}f64")
-    return builder.call(function, operands, fastmath=flags)
+    return builder.call(function, operands)
 
 
 def _emit_where_less(builder: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
     return builder.select(builder.fcmp_ordered("<", a, b), then, otherwise)
 
 
-def _emit_total(builder: Any, a: Any) -> Any:
-    return _call(builder, "vector.reduce.fadd", ir.DoubleType()(0), a, result=ir.DoubleType(), flags=("reassoc",))
+def _emit_bits_less(builder: Any, a: Any, b: Any) -> Any:
+    return builder.zext(builder.bitcast(builder.fcmp_ordered("<", a, b), ir.IntType(LANES)), ir.IntType(64))
 
 
 _define(spread, lambda number: _vector, lambda builder, number: number)
@@ -124,7 +128,7 @@ _define(least, lambda a, b: _vector, lambda builder, a, b: _emit_where_less(buil
 _define(magnitude, lambda a: _vector, lambda builder, a: _call(builder, "fabs", a))
 _define(root, lambda a: _vector, lambda builder, a: _call(builder, "sqrt", a))
 _define(plus_square, lambda a, b: _vector, lambda builder, a, b: _call(builder, "fmuladd", b, b, a))
-_define(total, lambda a: types.float64, _emit_total)
+_define(bits_less, lambda a, b: types.int64, _emit_bits_less)
 for _operator, _emit in [
     (operator.add, ir.IRBuilder.fadd),
     (operator.sub, ir.IRBuilder.fsub),
@@ -164,3 +168,7 @@ def _emit_store(context: Any, builder: Any, signature: Any, arguments: Any) -> A
     vector = _as_vector(context, builder, arguments[2], signature.args[2])
     builder.store(vector, _address(context, builder, signature, arguments), align=8)
     return context.get_dummy_value()
+
+
+type_callable(count_bits)(lambda context: lambda bits: types.int64 if bits == types.int64 else None)
+lower_builtin(count_bits, types.int64)(lambda context, builder, signature, arguments: builder.ctpop(arguments[0]))

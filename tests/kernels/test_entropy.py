@@ -22,6 +22,12 @@ def test_counts_agree_with_their_twin(seed, longest, m, r, relative, rounded):
     assert counts(trajectories, m, r, relative) == [twins.match_counts(x, m, r, relative) for x in trajectories]
 
 
+@pytest.mark.parametrize("m", [1, 2, 13, 32])
+def test_matches_are_followed_from_one_word_of_bits_to_the_next(m):
+    rare_events = (np.random.default_rng(m).random(150) < 0.04).astype(float)
+    assert counts([rare_events], m, 0.3) == [twins.match_counts(rare_events, m, 0.3)]
+
+
 def test_a_difference_equal_to_the_tolerance_is_no_match():
     # Of the templates 0, 1, 0, 1 two pairs match; the zeros go on to 1 and 1, the ones to 0 and 5.
     assert counts([[0, 1, 0, 1, 5]], 1, 1.0, False) == [(1, 2)]
@@ -47,7 +53,7 @@ def test_entropy_is_undefined_without_a_match_and_never_negative_zero():
     assert not np.signbit(entropies[1])
 
 
-@pytest.mark.parametrize(("m", "r"), [(0, 0.3), (2, 0), (2, math.nan)])
+@pytest.mark.parametrize(("m", "r"), [(0, 0.3), (33, 0.3), (2, 0), (2, math.nan)])
 def test_bad_parameters_are_refused(m, r):
     with pytest.raises(ValueError, match="sample entropy needs"):
         counts([[1, 2, 3, 4]], m, r)
