@@ -5,7 +5,7 @@ shape. An explicit vector stays in registers and compiles faster. LLVM splits it
 registers wide so that their dependency chains overlap. Any operand may be a plain number, which fills every lane.
 Nothing checks bounds.
 
-Each function's Python body says what it means, and runs under NUMBA_DISABLE_JIT=1.
+Each function's Python body only says what it means; kernels use the instructions defined further down.
 """
 
 import operator
