@@ -42,7 +42,8 @@ def list_files(spark: SparkSession, path: str) -> list[str]:
     """Every file in or under the path, in order, but for hidden ones. A glob is a glob unless a file has its name."""
     reader = spark.read.format("binaryFile").option("recursiveFileLookup", True)
     try:
-        return sorted(map(unquote, reader.load(_pattern(path)).inputFiles()))
+        # Given a single glob, Spark looks for a stream's log under it and logs a stack trace.
+        return sorted({unquote(file) for file in reader.load([_pattern(path)] * 2).inputFiles()})
     except AnalysisException:
         return []
 
@@ -54,7 +55,7 @@ def locate(spark: SparkSession, path: str, named_format: str | None) -> Files:
     if not files:
         raise InputError(
             f"There is no file with data at {hide_in_path(path)}.",
-            "Check the path; in a config file it is relative to that file. Spark skips names that start with _ or a dot.",
+            "Check the path, which in a config is relative to the config. Spark skips names that start with _ or a dot.",
         )
     if named_format is None and _is_delta(spark, path, files):
         return Files("delta", [path], {})
@@ -63,7 +64,7 @@ def locate(spark: SparkSession, path: str, named_format: str | None) -> Files:
     is_partitioned = any("=" in PurePosixPath(file).parent.name for file in chosen)
     root = re.split(r"/[^/]*[*?\[{=]", path)[0]
     options = {"basePath": root} if is_partitioned else {}
-    if len(chosen) < len(files) or form == "csv":
+    if len(chosen) < len(files) or form == "csv" or re.search(r"[*?\[{]", path):
         return Files(form, [escaped(file) for file in chosen], options)
     return Files(form, [_pattern(path)], options or {"recursiveFileLookup": "true"})
 
