@@ -1,0 +1,1 @@
+"""The output policies that ship with fidspark. `fidspark/policies` links here."""

@@ -1,0 +1,1 @@
+"""Charts as lists of shapes, which are laid out once and then written as SVG or as PNG."""

@@ -1,0 +1,140 @@
+"""Scores and findings. Each is released only if it is on a list here and the cells that it rests on were released."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fidspark.report.disclosure.digits import significant
+from fidspark.report.disclosure.names import COHORT, Names
+from fidspark.report.policy import Policy
+from fidspark.report.view import SERIES_METRICS, WHERE
+from fidspark.tables import ALL, MEAN, REAL, Tables
+
+TRAJECTORY_METRICS = ("sampen", "sampen_undefined", "sampen_pooled", "slope", "slope_sign", "curvature", "dtw_mean")
+SERIES_CHECKS = ("series", "spread")
+TRAJECTORY_CHECKS = ("entropy", "trend", "dtw", "clusters", "dynamics", "correlation", "visits")
+CHECKS = (*SERIES_CHECKS, *TRAJECTORY_CHECKS, "mix", "validity", "copies")
+SCORE_NUMBERS = ["value", "reference", "noise_low", "noise_high"]
+
+
+class Support:
+    """What was released of each series, for asking whether a statement rests on it."""
+
+    def __init__(self, series: pd.DataFrame, shown: pd.Series, min_patients: int, policy: Policy) -> None:
+        key = ["dataset", *WHERE]
+        self._policy = policy
+        gaps = series[~shown & (series.patients >= min_patients)]
+        self._gaps = {at: gaps.step.to_numpy()[rows] for at, rows in gaps.groupby(key).indices.items()}
+        crowded_gaps = gaps[gaps.patients >= policy.threshold]
+        self._troubled = set(crowded_gaps.groupby(key).indices)
+        self._seen = set(series[shown & (series.nonzero > 0)].groupby(key).indices)
+        self._present = set(series[series.nonzero > 0].groupby(key).indices)
+
+    def is_complete(self, row: Any, first: float = np.nan, last: float = np.nan) -> bool:
+        """Every scored point was released on both sides, from `first` to `last` if they are given."""
+        gaps = (self._gaps[at] for at in _sides(row, row.variable) if at in self._gaps)
+        return all(((steps < first) | (steps > last)).all() for steps in gaps)
+
+    def is_untroubled(self, row: Any) -> bool:
+        """No point was hidden for a small numerator or a dominant patient."""
+        return self._troubled.isdisjoint(_sides(row, row.variable))
+
+    def is_seen(self, row: Any, variable: str | None) -> bool:
+        """On each side that has the variable at all, enough patients have it for some point to be released."""
+        return all(at in self._seen or at not in self._present for at in _sides(row, variable))
+
+    def has_crowd(self, rows: pd.DataFrame) -> np.ndarray:
+        """Both sides' sizes are known and not small."""
+        sizes = rows[["n_real", "n_dataset"]].to_numpy(float)
+        return ~(np.isnan(sizes) | self._policy.is_small(sizes)).any(axis=1)
+
+    def smallest(self, rows: pd.DataFrame) -> np.ndarray:
+        sizes = rows[["n_real", "n_dataset"]].astype(float)
+        return self._policy.rounded(sizes.where(sizes > 0).min(axis=1))
+
+
+def _sides(row: Any, variable: str | None) -> list[tuple[str | None, ...]]:
+    return [(dataset, variable, row.covariate, row.level) for dataset in (REAL, row.dataset)]
+
+
+def release_scores(scores: pd.DataFrame, released: Tables, support: Support, names: Names) -> pd.DataFrame:
+    of_trajectories = scores.metric.isin([*TRAJECTORY_METRICS, "cluster_balance"])
+    listed = scores.metric.isin(SERIES_METRICS) | (of_trajectories & scores.covariate.isin([ALL, COHORT]))
+    scores = scores[listed]
+    whole_clusters = ~released["clusters"].groupby(["dataset", "variable"]).suppressed.any()
+    entropies = released["distributions"].query("metric == 'sampen'")
+    with_a_value = entropies[(entropies.low.notna() | entropies.high.notna()) & ~entropies.suppressed]
+    defined, undefined = set(with_a_value.groupby(["dataset", "variable"]).indices), _undefined_shares(entropies)
+
+    def rests_on_released(row: Any) -> bool:
+        if row.metric in SERIES_METRICS:
+            return support.is_complete(row)
+        if row.metric == "cluster_balance":
+            return bool(whole_clusters.get((row.dataset, row.variable), False))
+        if row.metric.startswith("sampen"):
+            needed = undefined if row.metric == "sampen_undefined" else defined
+            return all((dataset, row.variable) in needed for dataset in (REAL, row.dataset))
+        return support.is_untroubled(row) and support.is_seen(row, row.variable)
+
+    named, averaged = names.cover(scores), scores.level == MEAN
+    shown = pd.Series([rests_on_released(row) for row in scores.itertuples()], scores.index, bool)
+    shown &= named & (support.has_crowd(scores) | averaged)
+    # A mean over levels, less the levels that are shown, would give the others.
+    parts_shown = shown | averaged | scores.value.isna()
+    shown &= ~averaged | parts_shown.groupby([scores[key] for key in ("dataset", "metric", *WHERE[:2])]).transform(
+        "all"
+    )
+
+    rows = scores[["dataset", "metric", *WHERE]].copy()
+    rows[SCORE_NUMBERS] = significant(scores[SCORE_NUMBERS], 3)
+    is_share = rows.metric == "sampen_undefined"
+    for column, datasets in (("value", rows.dataset), ("reference", pd.Series(REAL, rows.index))):
+        keys = zip(datasets[is_share], rows.variable[is_share], strict=True)
+        rows.loc[is_share, column] = np.array([undefined.get(key, np.nan) for key in keys], float)
+    rows.loc[is_share, ["noise_low", "noise_high"]] = np.nan
+    rows["fewest_patients"] = support.smallest(scores)
+    rows.loc[~shown, [*SCORE_NUMBERS, "fewest_patients"]] = np.nan
+    return rows.assign(blind=scores.blind, suppressed=~shown)[named]
+
+
+def _undefined_shares(entropies: pd.DataFrame) -> dict[tuple[str, str], float]:
+    """The share of undefined entropies, from the rounded histograms that show it."""
+    shares = {}
+    for key, bins in entropies.groupby(["dataset", "variable"]):
+        undefined = bins.patients.iloc[-1]
+        if not np.isnan(undefined) and bins.patients.iloc[:-1].sum() > 0:
+            shares[key] = round(undefined / bins.patients.sum(), 3)
+    return shares
+
+
+def release_findings(findings: pd.DataFrame, released: Tables, support: Support, names: Names) -> pd.DataFrame:
+    """Verdicts and sentences without numbers. An effect is kept only where the released series show it anyway."""
+    findings = findings[findings.check.isin(CHECKS) & findings.verdict.notna() & names.cover(findings)]
+    levels = released["levels"]
+    hidden_levels = set(levels[levels.suppressed].groupby(["dataset", "covariate", "level"]).indices)
+
+    def rests_on_released(row: Any) -> bool:
+        if row.check in SERIES_CHECKS:
+            return support.is_complete(row, row.first_step, row.last_step)
+        if row.check in TRAJECTORY_CHECKS:
+            return support.is_seen(row, row.variable) and support.is_seen(row, row.partner)
+        sides = [(dataset, row.covariate, row.level) for dataset in (REAL, row.dataset)]
+        return row.check != "mix" or hidden_levels.isdisjoint(sides)
+
+    shown = np.array([rests_on_released(row) for row in findings.itertuples()], bool)
+    shown &= support.has_crowd(findings) & ~names.spoil(findings.claim)
+    has_effect = shown & findings.check.isin(SERIES_CHECKS)
+    rows = findings[["dataset", "check", *WHERE]].assign(
+        verdict=findings.verdict.where(shown),
+        summary=findings.claim.where(shown),
+        effect=np.where(has_effect, significant(findings.effect, 2), np.nan),
+        tolerance=findings.tolerance.where(has_effect),
+        fewest_patients=np.where(shown, support.smallest(findings), np.nan),
+        cause=findings.cause.where(shown),
+        suppressed=~shown,
+    )
+    # Where a cause's headline is suppressed, the next of its findings stands for it.
+    ranked = rows.assign(headline=findings.headline.eq(True)).dropna(subset="cause")
+    leading = ranked.sort_values("headline", ascending=False, kind="stable").drop_duplicates(["dataset", "cause"])
+    return rows.assign(headline=rows.index.isin(leading.index))
