@@ -18,7 +18,7 @@ c0, c1..  the value of spec.covariates[j], on any of the patient's rows: text, b
           binned. Left out for ages from a birth date and for intersections, which are worked out later.
 
 `missing`, `range`, `bins`, the spelling of levels, `carry`, zeros for empty steps, the merging of spans and the whole
-of `time` but its parsing are applied later, in `fidspark.cohort`.
+of `time` but its parsing are applied later, in `fidspark.batch`.
 """
 
 from typing import Literal

@@ -1,10 +1,12 @@
 """The result tables: the only place where measuring, judging, reporting and storing meet."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
+from pandas.api.types import is_list_like
 
 REAL, HOLDOUT = "real", "holdout"
 ALL, MISSING, MEAN = "(all)", "(missing)", "(mean)"
@@ -139,15 +141,27 @@ def table(name: str, parts: Iterable[pd.DataFrame | Mapping[str, Any]]) -> pd.Da
 def to_arrow(name: str, parts: Iterable[pd.DataFrame | Mapping[str, Any]]) -> pa.Table:
     """Like `table`, in the form that is stored, where NaN is null."""
     schema = SCHEMAS[name]
-    frames = [frame for frame in map(pd.DataFrame, parts) if len(frame)]
-    return pa.concat_tables([schema.empty_table(), *(_conform(frame, schema) for frame in frames)])
-
-
-def _conform(frame: pd.DataFrame, schema: pa.Schema) -> pa.Table:
+    frame = stack(schema.names, parts)
     columns = [
         pa.array(frame[field.name], field.type, from_pandas=True)
-        if field.name in frame and frame[field.name].notna().any()
+        if frame[field.name].notna().any()
         else pa.nulls(len(frame), field.type)
         for field in schema
     ]
     return pa.Table.from_arrays(columns, schema=schema)
+
+
+def stack(names: Sequence[str], parts: Iterable[pd.DataFrame | Mapping[str, Any]]) -> pd.DataFrame:
+    """The named columns of all the parts. An audit has thousands of parts, too many to make a frame of each."""
+    columns: dict[str, list[np.ndarray]] = {name: [] for name in names}
+    for part in parts:
+        size = max((len(part[name]) for name in part if is_list_like(part[name])), default=0)
+        for name in names if size else ():
+            columns[name].append(_as_array(part.get(name), size))
+    return pd.DataFrame({name: np.concatenate(own) if own else np.empty(0, object) for name, own in columns.items()})
+
+
+def _as_array(column: Any, size: int) -> np.ndarray:
+    if isinstance(column, np.ndarray | pd.Series):
+        return np.asarray(column)
+    return np.fromiter(column, object, size) if is_list_like(column) else np.full(size, column, object)

@@ -38,7 +38,7 @@ class Dtw(Section):
 
 class Clusters(Section):
     k: int | None = Field(None, ge=2, le=50)
-    sample: int = Field(500, ge=2, le=5_000)
+    sample: int | None = Field(None, ge=2, le=5_000)  # None is 500, or fewer for very long trajectories
     repeats: int = Field(5, ge=1, le=100)
 
 

@@ -1,0 +1,106 @@
+"""States in their travelling form: a row for each level, cell and slot that anything was added to.
+
+A cell is a range of patient keys. Every group of every comparison is a run of whole cells.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from fidspark.batch.levels import Levels
+from fidspark.batch.rows import starts_of_runs
+from fidspark.kernels.ragged import offsets_of
+from fidspark.kernels.sums import sum_runs
+from fidspark.metrics.base import Terms
+from fidspark.tables import ALL
+
+
+class LevelIndex(dict[tuple[str, str], int]):
+    """Numbers each (covariate, level) as it is met, so no pass over the data is needed to list them."""
+
+    def __init__(self) -> None:
+        super().__init__({(ALL, ALL): 0})
+
+    def __missing__(self, level: tuple[str, str]) -> int:
+        self[level] = len(self)
+        return self[level]
+
+
+class Sums(NamedTuple):
+    level: np.ndarray
+    cell: np.ndarray
+    slot: np.ndarray
+    sums: np.ndarray  # [row, term]
+
+    @classmethod
+    def merge(cls, parts: Sequence["Sums"]) -> "Sums":
+        """One row for each level, slot and cell, in that order. Parts are added in the order given."""
+        level, cell, slot, sums = (np.concatenate(column) for column in zip(*parts, strict=True))
+        rank, slots = pd.factorize(slot, sort=True)
+        key = (level.astype(np.int64) * len(slots) + rank) * (int(cell.max(initial=0)) + 1) + cell
+        order = np.argsort(key, kind="stable")
+        runs = np.flatnonzero(starts_of_runs(key[order]))
+        firsts = order[runs]
+        added = np.add.reduceat(sums[order], runs) if len(runs) < len(order) else sums[order]
+        return cls(level[firsts], cell[firsts], slot[firsts], added)
+
+    def by_group(self, levels: np.ndarray, group_of_cell: np.ndarray, groups: int, slots: np.ndarray) -> np.ndarray:
+        """[group, level, slot, term] for the chosen levels and slots, from merged sums."""
+        place = np.full(max(self.level.max(initial=0), levels.max()) + 1, -1)
+        place[levels] = np.arange(len(levels))
+        rows = np.flatnonzero(place[self.level] >= 0)
+        at = np.searchsorted(slots, self.slot[rows]).clip(max=len(slots) - 1)
+        rows, at = (array[slots[at] == self.slot[rows]] for array in (rows, at))
+        index = (group_of_cell[self.cell[rows]] * len(levels) + place[self.level[rows]]) * len(slots) + at
+        dense = np.zeros((groups * len(levels) * len(slots), self.sums.shape[1]))
+        runs = np.flatnonzero(starts_of_runs(index))  # a group's cells lie next to each other
+        dense[index[runs]] = np.add.reduceat(self.sums[rows], runs) if len(runs) < len(rows) else self.sums[rows]
+        return dense.reshape(groups, len(levels), len(slots), -1)
+
+
+class Tally:
+    """Adds one batch's terms up: first over strata of patients who share a cell and all levels, then by level."""
+
+    def __init__(self, cell: np.ndarray, covariates: dict[str, Levels], index: LevelIndex) -> None:
+        stratum = cell
+        for names, codes in covariates.values():
+            stratum = pd.factorize(stratum * len(names) + codes)[0]
+        self.patients = np.argsort(stratum, kind="stable")
+        self.strata = np.append(np.flatnonzero(starts_of_runs(stratum[self.patients])), len(cell))
+        typical = self.patients[self.strata[:-1]]
+
+        levels = [np.zeros(len(typical), np.int64)]
+        for covariate, (names, codes) in covariates.items():
+            present, place = np.unique(codes[typical], return_inverse=True)
+            levels.append(np.array([index[covariate, names[code]] for code in present])[place])
+        cells = int(cell.max()) + 1
+        pairs, place = np.unique(np.array(levels) * cells + cell[typical], return_inverse=True)
+        self.level, self.cell = (part.astype(np.int32) for part in np.divmod(pairs, cells))
+        self.members = np.argsort(place.ravel(), kind="stable") % len(typical)
+        self.runs = offsets_of(np.bincount(place.ravel()))
+
+    def add(self, terms: Terms) -> Sums:
+        slots, count = np.asarray(terms.slots, np.int64), int(terms.slots.max(initial=0)) + 1
+        values = np.ascontiguousarray(terms.terms, float)
+        offsets, slots, sums = sum_runs(self.strata, self.patients, terms.offsets, slots, values, count)
+        offsets, slots, sums = sum_runs(self.runs, self.members, offsets, slots, np.ascontiguousarray(sums.T), count)
+        lengths = np.diff(offsets)
+        labelled = slots if terms.labels is None else terms.labels[slots]
+        return Sums(np.repeat(self.level, lengths), np.repeat(self.cell, lengths), labelled, sums)
+
+
+class Growing:
+    """Sums that arrive in parts, merged whenever the waiting parts outweigh what is already merged."""
+
+    def __init__(self) -> None:
+        self.parts: list[Sums] = []
+
+    def add(self, part: Sums) -> None:
+        self.parts.append(part)
+        if sum(waiting.sums.size for waiting in self.parts[1:]) > max(self.parts[0].sums.size, 100_000):
+            self.parts = [self.merged()]
+
+    def merged(self) -> Sums:
+        return Sums.merge(self.parts)

@@ -1,0 +1,1 @@
+"""Noise bands, findings, the ranking and the gate. No Spark."""
