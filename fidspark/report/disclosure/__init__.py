@@ -32,7 +32,7 @@ def disclose(tables: Tables, about: dict[str, Any], policy: Policy) -> tuple[Tab
         "datasets": _release_datasets(tables["datasets"], names, policy),
         "variables": variables.loc[names.cover(variables), ["variable", "kind", "unit"]],
         "levels": levels[["dataset", "covariate", "level", "patients", "suppressed"]],
-        "series": release_series(tables, shown, levels, policy),
+        "series": release_series(tables, shown, levels, names, policy),
         "distributions": counts.release_distributions(tables, names, policy),
         "clusters": counts.release_clusters(tables, names, policy),
         "silhouettes": counts.release_silhouettes(tables, names, policy),

@@ -29,7 +29,9 @@ def plain_counts(patients: np.ndarray) -> np.ndarray:
 def choose_hidden(cells: np.ndarray, start: Hidden, policy: Policy) -> Hidden:
     """The levels to hide on each axis, which include those of `start`."""
     hidden = [np.array(mask) for mask in start]
-    sizes = [_along(cells[..., PATIENTS], axis) for axis in range(len(hidden))]
+    # A category's shares all have the same patients, so their numerators break the tie.
+    bulk = cells[..., PATIENTS] + 1e-6 * np.nan_to_num(cells[..., NONZERO])
+    sizes = [_along(bulk, axis) for axis in range(len(hidden))]
     rows = np.arange(len(cells))
     while len(rows):
         masks = [mask[rows] for mask in hidden]

@@ -29,6 +29,8 @@ def shown_points(
     positions = {layout.covariate: layout.positions for layout in layouts}
     for _, family in variables.groupby(variables.parent.fillna(variables.variable)):
         steps = np.unique(step[series.variable.isin(family.variable)])
+        if not len(steps):
+            continue
         rare = {CATEGORY: np.tile(~names.cover(family), (len(steps), 1))}
         hidden: HiddenLevels = {}
         for dataset in real_first(tables):
@@ -104,11 +106,11 @@ def _thin_steps(cells: np.ndarray, hidden: Hidden, policy: Policy) -> Hidden:
     return fixed
 
 
-def release_series(tables: Tables, shown: pd.Series, levels: pd.DataFrame, policy: Policy) -> pd.DataFrame:
+def release_series(tables: Tables, shown: pd.Series, levels: pd.DataFrame, names: Names, policy: Policy) -> pd.DataFrame:
     """A row for every named level at every step with a crowd, so that an absent row tells nothing."""
     series = tables["series"]
     whole = series[series.covariate == ALL]
-    crowded = whole[(whole.patients >= policy.threshold) & whole.variable.isin(series.variable[shown].unique())]
+    crowded = whole[(whole.patients >= policy.threshold) & names.cover(whole)]
     steps = crowded[["variable", "step", "time"]].drop_duplicates(["variable", "step"]).sort_values("step")
     steps = tables["variables"][["variable"]].merge(steps)
     everyone = tables["datasets"][["dataset"]].assign(covariate=ALL, level=ALL)
