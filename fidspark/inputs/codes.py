@@ -43,7 +43,8 @@ def coded_variables(layout: Layout) -> list[Variable]:
     for name, code in covariates.items():
         _tallies_of(layout, census, [code], f"covariates.{name}")
     if not spec.variables:
-        found = {str(i): variable for i, variable in enumerate(_commonest(census, list(covariates.values())))}
+        codes = [code for code in _numeric_codes(census) if code not in covariates.values()]
+        found = {code: Variable.model_validate({"name": code}) for code in codes[:DEFAULT_CODES]}
     found = {key: _in_one_unit(layout, variable, census) for key, variable in found.items()}
     found = dict(zip(found, _named(layout, list(found.values())), strict=True))
     return [found.get(variable.name, variable) for variable in spec.variables] or list(found.values())
@@ -79,10 +80,14 @@ def _tallies_of(layout: Layout, census: list[Tally], codes: Sequence[str], key: 
     return tallies
 
 
-def _commonest(census: list[Tally], covariates: list[str]) -> list[Variable]:
-    numeric = [tally for tally in census if 2 * tally.numbers > tally.rows and tally.code != "0"]
-    codes = dict.fromkeys(t.code for t in numeric if t.code not in covariates and not ID_NAME.search(t.code))
-    return [Variable.model_validate({"name": code}) for code in list(codes)[:DEFAULT_CODES]]
+def common_codes(layout: Layout) -> list[str]:
+    return _numeric_codes(_census(layout, None))
+
+
+def _numeric_codes(census: list[Tally]) -> list[str]:
+    """Commonest first. In OMOP the code 0 is whatever could not be mapped."""
+    codes = dict.fromkeys(tally.code for tally in census if 2 * tally.numbers > tally.rows)
+    return [code for code in codes if code != "0" and not ID_NAME.search(code)]
 
 
 def _in_one_unit(layout: Layout, variable: Variable, census: list[Tally]) -> Variable:

@@ -9,9 +9,10 @@ from fidspark.spec.data import Variable
 
 MOST_CATEGORIES = 50
 ID_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|key|uuid|npi|mrn|ssn|zip|index|name|unnamed: \d+)$|^\(column|^__index|(patient|case|item|record)id$)"
-    r"|[a-z]I[Dd]$"
+    r"(?i:(^|[\W_])(id|key|uuid|npi|mrn|ssn|zip|name)$|(patient|case|item|record)id$)|[a-z]I[Dd]$"
+    r"|(?i:^(index$|unnamed: |\(column|__index))"
 )
+CODE_NAME = re.compile(r"(?i)[\W_](cd|code)([\W_]?\d+)?$|^(dx|icd|diag)[\W_]?\d+$|prvdr")
 DATE_NAME = re.compile(r"(?i)(^|[\W_])(date|dt|datetime|timestamp|dob|dod)$|(chart|store|admit|disch|^in|^out)time$")
 
 
@@ -39,6 +40,8 @@ def why_unusable(column: Field, survey: Survey) -> str | None:
         return "looks like an id"
     if DATE_NAME.search(column.name) or 2 * survey.count(column, TIME_FORMS) > survey.filled(column):
         return "holds dates or times"
+    if CODE_NAME.search(column.name):
+        return "holds codes"
     if not column.is_text:
         return None if column.is_numeric or column.type == "boolean" else f"has the type {column.type.split('<')[0]}"
     if not survey.filled(column):

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from pyspark.sql import DataFrame
+from pyspark.sql.functions import expr
 
 from fidspark.events import EVENT, PERSON, SPAN, TimeKind, covariate_column, variable_column
 from fidspark.inputs import sql
@@ -38,9 +39,10 @@ def build_parts(session: Session, layout: Layout, kind: TimeKind, has_ids: bool)
 
 
 def event_frame(layout: Layout, parts: list[Part]) -> DataFrame:
-    frames = [part.rows.where("kept").drop("kept", "problem") for part in parts]
-    if layout.spec.has_time_in_names:
-        frames[: len(layout.tables["events"])] = [_unpivoted(layout, f) for f in frames[: len(layout.tables["events"])]]
+    frames = []
+    for part in parts:
+        rows = part.rows.where("kept").drop("kept", "problem")
+        frames.append(_unpivoted(layout, rows) if layout.spec.has_time_in_names and part.role == EVENT else rows)
     if len(frames) > 1:
         frames = [
             frame if "role" in frame.columns else frame.selectExpr("*", f"{part.role}Y AS role")
@@ -165,20 +167,23 @@ def _numbered(rows: DataFrame) -> DataFrame:
 
 def _unpivoted(layout: Layout, rows: DataFrame) -> DataFrame:
     """One row for each time in the column names. A time at which nothing was recorded is not an event."""
-    types, variables = dict(rows.dtypes), layout.spec.variables
+    variables = layout.spec.variables
     cells = {
         (time, i): f"{variable_column(i)}_{j}"
         for i, variable in enumerate(variables)
         for j, time in enumerate(variable.columns or {})
     }
     names = [variable_column(i) for i in range(len(variables))]
-    kinds = ["STRING" if variable.kind == "category" else "DOUBLE" for variable in variables]
-    structs = [
-        f"struct({time!r}D, {', '.join(f'CAST({cells.get((time, i))} AS {kind})'.replace('None', 'NULL') for i, kind in enumerate(kinds))})"
-        for time in sorted({time for time, _ in cells})
-    ]
-    others = [name for name in types if name not in cells.values()]
-    rows = rows.selectExpr(*others, f"inline(array({', '.join(structs)})) AS (time, {', '.join(names)})")
+    types = ["STRING" if variable.kind == "category" else "DOUBLE" for variable in variables]
+
+    def values_at(time: float) -> str:
+        return ", ".join(
+            f"CAST({cells.get((time, i), 'NULL')} AS {types[i]}) AS {name}" for i, name in enumerate(names)
+        )
+
+    structs = [f"struct({time!r}D AS time, {values_at(time)})" for time in sorted({time for time, _ in cells})]
+    others = [name for name in rows.columns if name not in cells.values()]
+    rows = rows.selectExpr(*others, f"inline(array({', '.join(structs)}))")
     is_event = sql.any_of(f"{name} IS NOT NULL" for name in names)
     return rows.selectExpr(
         *others, *names, f"IF({is_event}, time, NULL) AS time", f"IF({is_event}, {EVENT}Y, {PERSON}Y) AS role"
@@ -194,7 +199,7 @@ def _within_chosen_patients(parts: list[Part]) -> list[Part]:
     chosen = sql.stack(ids).distinct()
 
     def restricted(part: Part) -> Part:
-        rows = part.rows.join(chosen, sql.expr("CAST(patient AS STRING) = chosen"), "left").selectExpr(
+        rows = part.rows.join(chosen, expr("CAST(patient AS STRING) = chosen"), "left").selectExpr(
             *part.rows.columns[:-2],
             "kept AND chosen IS NOT NULL AS kept",
             f"IF(kept AND chosen IS NULL, {len(part.problems)}, problem) AS problem",

@@ -51,6 +51,11 @@ def read_layout(session: Session, sources: Sources, spec: Spec) -> Layout:
     return Layout(spec, tables)
 
 
+def with_names(spec: Spec, time: str, **names: object) -> Spec:
+    """The config with the column names that a standard fixes."""
+    return spec.model_copy(update={"time": spec.time.model_copy(update={"column": time}), **names})
+
+
 def prepared(session: Session, layout: Layout) -> Layout:
     """Filter the tables, cache what is needed of those that are dear to read, and survey their text."""
     spec = layout.spec
@@ -84,8 +89,7 @@ def _prepare(session: Session, table: Table, spec: Spec, role: str) -> Times:
     needs_all = role == "events" and not spec.variables and not spec.long
     if table.is_dear:
         patterns = [pattern for variable in spec.variables for pattern in variable.in_ or ()]
-        named = _fields(table, [*_time_names(spec), *_number_names(spec), *_other_names(spec)])
-        needed = table.fields if needs_all else [*named, *table.matching(patterns)]
+        needed = table.fields if needs_all else [*used_fields(table, spec), *table.matching(patterns)]
         table = table.narrowed(needed or table.fields[:1])
         table = replace(table, frame=session.cache(table.frame))
     # Levels and codes need no parsing; they are surveyed only to count the markers in them.

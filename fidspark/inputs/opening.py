@@ -16,15 +16,17 @@ from fidspark.inputs.dataset import Dataset, Inputs
 from fidspark.inputs.defaults import default_variables
 from fidspark.inputs.frame import Part, build_parts, event_frame
 from fidspark.inputs.layout import Layout, prepared, read_layout
+from fidspark.inputs.meds import read_meds
+from fidspark.inputs.omop import read_omop
 from fidspark.inputs.profile import Profile, set_aside, take_profiles
 from fidspark.inputs.readers import failures_explained
 from fidspark.inputs.session import SETTINGS, Session
-from fidspark.inputs.standards import read_standard
 from fidspark.inputs.table import no_such_column
 from fidspark.inputs.variables import absence
 from fidspark.spec import Spec
 
 Notes = list[tuple[str, str, int]]
+ABSENT = "column is not in this dataset"
 ROLES: dict[str, Literal["real", "holdout"]] = {"real": "real", "holdout": "holdout"}
 
 
@@ -68,7 +70,8 @@ def _about(dataset: str) -> Iterator[None]:
 
 def read_dataset(session: Session, name: str, spec: Spec) -> Layout:
     sources = spec.datasets[name]
-    read = read_standard if sources.standard or spec.standard else read_layout
+    spec = spec.model_copy(update={"standard": sources.standard or spec.standard})
+    read = {"omop": read_omop, "meds": read_meds, None: read_layout}[spec.standard]
     return prepared(session, read(session, sources, spec))
 
 
@@ -110,7 +113,7 @@ def _absent_variables(layout: Layout, config: Spec) -> Notes:
     absent = {each.name: error for each in layout.spec.variables if (error := absence(layout, each))}
     if absent and (config.variables or len(absent) == len(layout.spec.variables)):
         raise next(iter(absent.values()))
-    return [(name, "column is not in this dataset", 1) for name in absent]
+    return [(name, ABSENT, 1) for name in absent]
 
 
 def _markers(layout: Layout) -> Notes:
@@ -141,7 +144,7 @@ def _dataset(name: str, layout: Layout, parts: list[Part], profile: Profile, not
     absent = [
         f"CAST(NULL AS {'STRING' if variable.kind == 'category' else 'DOUBLE'}) AS {variable_column(i)}"
         for i, variable in enumerate(layout.spec.variables)
-        if (variable.name, "column is not in this dataset", 1) in notes
+        if (variable.name, ABSENT, 1) in notes
     ]
     sources = layout.spec.datasets[name].model_dump(mode="json", exclude_none=True)
     return Dataset(

@@ -54,7 +54,7 @@ def aggregate(frame: DataFrame, keys: list[str], facts: dict[str, str]) -> list[
 
 
 def stack(frames: Sequence[DataFrame]) -> DataFrame:
-    """A union by name, with blanks where a frame lacks a column. Spark's own choice of a common type depends on ANSI."""
+    """A union by name, blank where a frame lacks a column. Spark's own choice of a common type depends on ANSI."""
     if len(frames) == 1:
         return frames[0]
     schemas = [dict(frame.dtypes) for frame in frames]

@@ -55,6 +55,10 @@ class Field(NamedTuple):
         return sql.case([(f"isnan({self.sql})", "NULL"), (f"{self.sql} = round({self.sql})", whole)], text)
 
 
+def blank(name: str) -> Field:
+    return Field(name, "CAST(NULL AS STRING)", "string")
+
+
 class Rule(NamedTuple):
     """Rows for which `holds` is not true are counted under `column` and `problem`."""
 

@@ -1,8 +1,7 @@
 """Tell what kind of time a column holds, and read it as seconds or as a plain number."""
 
 import re
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 
 from fidspark.errors import InputError
 from fidspark.events import TimeKind
@@ -22,6 +21,7 @@ KIND_NAMES = {"date": "dates", "elapsed": "elapsed times", "number": "plain numb
 class Times:
     values: Values
     format: str | None
+    _numeric_formats: dict[Field, str | None] = field(default_factory=dict)
 
     def kind(self, column: Field) -> TimeKind | None:
         """None for a column with nothing in it."""
@@ -84,13 +84,15 @@ class Times:
             return f"({whole} DIV {units} + ({whole} % {units}) / {units}D)"
         forms = [form for form in DATE_FORMS if self.values.survey.forms[column][form]]
         readings = [_seconds(f"try_to_timestamp({text}, {sql.literal(pattern)})")] if pattern else []
+        if forms == ["iso"] and not pattern and self.values.survey.forms[column].keys() <= {"iso", "missing"}:
+            return _seconds(text)
         # The branch taken depends on the value alone, so dates and timestamps can be mixed.
         branches = [(sql.matches(text, TIME_FORMS[form]), self._in_form(form, column, text)) for form in forms]
         return f"coalesce({', '.join([*readings, sql.case(branches, sql.NULL_NUMBER)])})"
 
     def _in_form(self, form: str, column: Field, text: str) -> str:
         if form == "iso":
-            return _seconds(sql.replace(text, r"(:\d\d),(\d)", "$1.$2") if self.values.table.delimiter == ";" else text)
+            return _seconds(text)
         if form == "compact":
             digits = f"rpad({sql.replace(text, '[.]0+$|[ TZ]', '')}, 14, '0')"
             return _seconds(f"try_to_timestamp({digits}, 'yyyyMMddHHmmss')")
@@ -123,10 +125,6 @@ class Times:
             "Give the format: `time: {format: dd/MM/yyyy}` or `MM/dd/yyyy`, or `time_format` for one source.",
         )
 
-    @cached_property
-    def _numeric_formats(self) -> dict[Field, str | None]:
-        return {}
-
     def _numeric_format(self, column: Field) -> str | None:
         """Numbers are dates if most look like 20080412, or are as large as the nanoseconds that pandas writes."""
         if column.type in ("tinyint", "smallint"):
@@ -154,8 +152,10 @@ def _seconds(moment: str) -> str:
 
 
 def _elapsed(text: str) -> str:
-    pattern = r"^(?:(-?\d+) days?,? \+?)?(-?)(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?$"
-    days, sign, hours, minutes, seconds = (sql.group(text, pattern, number) for number in range(1, 6))
-    days, seconds = (f"CAST(IF({part} = '', '0', {part}) AS DOUBLE)" for part in (days, seconds))
-    clock = f"(try_cast({hours} AS DOUBLE) * 3600 + try_cast({minutes} AS DOUBLE) * 60 + {seconds})"
-    return f"({days} * {DAY} + IF({sign} = '-', -1, 1) * {clock})"
+    """Hours and minutes, with or without seconds, after the days that pandas may write before them."""
+    clock = f"substring_index({text}, ' ', -1)"
+    parts = f"split(concat({clock}, ':0'), ':')"
+    seconds = " + ".join(f"abs(CAST({parts}[{i}] AS DOUBLE)) * {size}" for i, size in enumerate((3600, 60, 1)))
+    days = f"IF(contains({text}, ' '), CAST(substring_index({text}, ' ', 1) AS DOUBLE), 0)"
+    total = f"{days} * {DAY} + IF(startswith({clock}, '-'), -1, 1) * ({seconds})"
+    return f"IF({sql.matches(text, TIME_FORMS['elapsed'])}, {total}, NULL)"
