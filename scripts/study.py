@@ -88,10 +88,10 @@ def extremes(runs: int = RUNS, mapper: Mapper = map, many: int = 1_000_000) -> l
 
 def false_comfort(runs: int = RUNS, mapper: Mapper = map, patients: int = PATIENTS) -> list[Table]:
     faults = {name: FAULTS[name].sized(size) for name, size in JUST_ABOVE_TOLERANCE.items()}
-    columns = ["Finding matches %", "Dataset matches %", "Named %"]
+    columns = ["Finding matches %", "Named %"]
     note = (
         f"{patients:,} patients a side, and a true effect of 1.1 times the tolerance. The finding is the one about the "
-        "faulty variable and level; a dataset can match while a small level's finding is unclear."
+        "faulty variable and level. It is the stricter test, since any other finding may keep a dataset from matching."
     )
     return [Table("False comfort", note, _fault_shares(faults, patients, runs, mapper, columns))]
 
@@ -104,7 +104,7 @@ def power(
         f"{patients:,} patients a side. A fault is named when the finding with its check, variable and level differs. "
         "One fault should make about one headline."
     )
-    return [Table("Power", note, _fault_shares(faults, patients, max(runs // 2, 1), mapper, columns))]
+    return [Table("Power", note, _fault_shares(faults, patients, runs, mapper, columns))]
 
 
 def sparse_claims(runs: int = RUNS, mapper: Mapper = map, members: int = PATIENTS) -> list[Table]:
@@ -165,7 +165,6 @@ def _fault_audit(faults: Mapping[str, Fault], patients: int, run: int) -> pd.Dat
                 "Fault": name.replace("_", " "),
                 "Should be named by": ", ".join(part for part in where if part),
                 "Dataset differs %": result.about["verdicts"][name] == DIFFERS,
-                "Dataset matches %": result.about["verdicts"][name] == MATCHES,
                 # With no finding at all the fault went unseen, which is comfort too.
                 "Finding matches %": (relevant["verdict"] == MATCHES).all(),
                 "Named %": len(named) > 0,
