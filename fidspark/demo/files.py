@@ -17,8 +17,8 @@ PATIENTS = 20_000
 # Each synthetic dataset's faults, and how the config describes it.
 GENERATORS = {
     "faithful": ((), "an independent draw from the same population"),
-    "biased": (("subgroup_shift", "trend_reversed"), "sbp is too high on the islands, and falls in the elderly"),
-    "leaky": (("over_smoothed", "exact_copies"), "heart rate is too smooth, and 5% of the patients are real ones"),
+    "biased": (("subgroup_shift", "spike"), "sbp is too high on the islands, and heart rate jumps in month 6"),
+    "leaky": (("trend_reversed", "exact_copies"), "sbp falls in the elderly, and 5% of the patients are real ones"),
 }
 COMMENTS = {
     "patient": "The column that says whose visit a row is.",
