@@ -67,6 +67,7 @@ def run_demo(out: Path, patients: int | None) -> int:
 def _warm_up() -> None:
     """Loads the engine and its kernels while the JVM starts."""
     with contextlib.suppress(Exception):  # the audit will meet the same error, and report it
-        from fidspark import engine
+        from fidspark import engine  # noqa: F401
+        from fidspark.stages.warm_up import warm_up
 
-        engine.warm_up()
+        warm_up()

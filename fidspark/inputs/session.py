@@ -2,6 +2,7 @@
 
 from contextlib import ExitStack, suppress
 
+from pyspark import StorageLevel
 from pyspark.sql import DataFrame, SparkSession
 
 SETTINGS = {
@@ -25,9 +26,9 @@ class Session(ExitStack):
                     self.spark.conf.set(key, value)
                     self.callback(self._restore, key, before)
 
-    def cache(self, frame: DataFrame) -> DataFrame:
+    def cache(self, frame: DataFrame, level: StorageLevel = StorageLevel.MEMORY_AND_DISK_DESER) -> DataFrame:
         with suppress(Exception):
-            frame = frame.persist()
+            frame = frame.persist(level)
             self.callback(frame.unpersist)
         return frame
 

@@ -1,0 +1,56 @@
+"""The main pass, which shuffles each dataset once, and the two small ones that read what it leaves."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql.pandas.types import from_arrow_schema
+
+from fidspark.plans import parcels
+from fidspark.plans.keys import evenly, in_shards, keyed
+from fidspark.stages import patients
+from fidspark.stages.fit import Design
+from fidspark.stages.measure import PATIENTS, Piece, measure
+from fidspark.stages.merge import Merged, merge
+
+if TYPE_CHECKING:
+    from fidspark.inputs.dataset import Dataset
+
+_FEWEST_MERGE_TASKS, _MOST_MERGE_TASKS = 2, 2_000
+_TOPICS_PER_TASK = 12
+
+
+def measure_all(design: Design, datasets: Sequence["Dataset"]) -> DataFrame:
+    frames = [
+        parcels.map_to_parcels(
+            in_shards(keyed(dataset, design.setting.spec.seed), design.splits[dataset.name].shard_bits),
+            partial(measure, design, dataset.name),
+        )
+        for dataset in datasets
+    ]
+    return parcels.union(frames)
+
+
+def merge_all(design: Design, pieces: DataFrame) -> list[Merged]:
+    topics, shards = len(design.topics), sum(2**split.shard_bits for split in design.splits.values())
+    wanted = topics if design.setting.spec.dtw.sample == "all" else max(shards // 4, topics // _TOPICS_PER_TASK)
+    tasks = min(max(wanted, _FEWEST_MERGE_TASKS), topics, _MOST_MERGE_TASKS)
+    by_topic = pieces.where(f"topic != {PATIENTS}").repartition(tasks, evenly("topic", tasks))
+    merged = parcels.map_to_parcels(by_topic.sortWithinPartitions("topic", "dataset", "rank"), partial(_merge, design))
+    return [parcel[3] for parcel in parcels.collect(merged)]
+
+
+def _merge(design: Design, batches: Iterable[pa.RecordBatch]) -> Iterator[parcels.Parcel]:
+    return ((merged.topic, 0, 0, merged) for merged in merge(design, map(Piece._make, parcels.unpack(batches))))
+
+
+def patient_rows(design: Design, pieces: DataFrame) -> DataFrame:
+    own = pieces.where(f"topic = {PATIENTS}")
+    return own.mapInArrow(partial(_patient_rows, list(design.roles)), from_arrow_schema(patients.SCHEMA))
+
+
+def _patient_rows(names: list[str], batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    for _, dataset, _, rows in parcels.unpack(batches):
+        yield from rows.table(names[dataset]).to_batches()
