@@ -86,7 +86,8 @@ def _scores(view: View, title: str, scores: pd.DataFrame, metrics: Sequence[str]
     rows = []
     for (variable, covariate, level), found in places.items():
         references = {row.metric: row.reference for row in found.values() if pd.notna(row.reference)}
-        lines = [[Cell(REAL), *(_numeric(references.get(metric)) for metric in metrics)]] if references else []
+        is_telling = any(reference != 1 for reference in references.values())  # a similarity's reference is always 1
+        lines = [[Cell(REAL), *(_numeric(references.get(metric)) for metric in metrics)]] if is_telling else []
         for dataset in (name for name in view.others if any((name, metric) in found for metric in metrics)):
             lines.append([Cell(dataset), *(_score(found.get((dataset, metric))) for metric in metrics)])
         heads = [Cell(variable, "first"), Cell(stratum(covariate, level))]
@@ -154,7 +155,7 @@ def ranking_listings(view: View) -> Iterator[Listing]:
         [
             Cell(row.dataset),
             _numeric(row.rank, form=".0f"),
-            *(_numeric(getattr(row, name), form=".1f") for name in aspects),
+            *(_numeric(getattr(row, name), form=".2f") for name in aspects),
         ]
         for row in rows.itertuples()
     )

@@ -259,3 +259,10 @@ def test_the_index_lists_every_file_and_each_figure_has_its_table():
     assert index.smallest_count["levels.csv"] == read(files["levels.csv"]).query("patients > 0").patients.min()
     assert index.policy.str.contains("no count under 11").all()
     assert b"[suppressed]" in files["series.csv"]
+
+
+def test_the_order_of_findings_does_not_give_away_a_suppressed_verdict():
+    tables = planted(1)[1]
+    reordered = disclose({**tables, "findings": tables["findings"][::-1]}, ABOUT, load_policy("cms"))[0]
+    key = ["check", "variable", "covariate", "level"]
+    assert reordered["findings"][key].to_numpy().tolist() == released(1, "cms")["findings"][key].to_numpy().tolist()

@@ -50,6 +50,7 @@ class Lines:
     band: np.ndarray | None = None  # rows of x, low and high
     x_names: Mapping[int, str] | None = None
     focus: tuple[float, float] | None = None
+    include: Sequence[float] = ()
     empty: str = "Too few patients"
     height: int = 200
 
@@ -62,7 +63,7 @@ class Lines:
             return
         band = np.empty((3, 0)) if self.band is None else self.band
         x = Scale.over([curve.x[np.isfinite(curve.y)] for curve in self.curves], plot.left, plot.right, 0.03)
-        y = Scale.over([*(curve.y for curve in self.curves), band[1:]], plot.bottom, plot.top)
+        y = Scale.over([*(curve.y for curve in self.curves), band[1:], self.include], plot.bottom, plot.top)
         if self.focus:
             left, right = np.clip(x([self.focus[0] - 0.5, self.focus[1] + 0.5]), plot.left, plot.right)
             drawing.box(left, plot.top, right, plot.bottom, FOCUS)
@@ -187,7 +188,7 @@ Legend = Sequence[tuple[str, Style | str]]  # a style, or the colour of an area
 def sheet(title: str, panels: Sequence[Panel], legend: Legend, most_columns: int = 4) -> Drawing:
     drawing = Drawing(WIDTH, shapes=[Text(0, 14, fitted(title, WIDTH, 14), size=14, strong=True)])
     top = _legend(drawing, legend)
-    rows = -(-len(panels) // most_columns)
+    rows = -(-len(panels) // (5 if most_columns == 4 and len(panels) in (5, 9, 10) else most_columns))
     columns = max(-(-len(panels) // rows), 2)
     width = (WIDTH + GUTTER) / columns
     for first in range(0, len(panels), columns):

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-INK, MUTED, RULE, BAND, FOCUS = "#1b2430", "#5d6875", "#e2e6ea", "#d3d9e0", "#fdf3d7"
+INK, MUTED, RULE, BAND, FOCUS = "#1b2430", "#5d6875", "#e2e6ea", "#dadfe6", "#fdf3d7"
 # A sequential scale that keeps its order in grey: light is near, dark is far.
 RAMP = ["#f7fbff", "#deebf7", "#c6dbef", "#9ecae1", "#6baed6", "#4292c6", "#2171b5", "#08519c", "#08306b"]
 CHARACTER_WIDTH = 0.56  # of the font size, on average

@@ -106,7 +106,9 @@ def _thin_steps(cells: np.ndarray, hidden: Hidden, policy: Policy) -> Hidden:
     return fixed
 
 
-def release_series(tables: Tables, shown: pd.Series, levels: pd.DataFrame, names: Names, policy: Policy) -> pd.DataFrame:
+def release_series(
+    tables: Tables, shown: pd.Series, levels: pd.DataFrame, names: Names, policy: Policy
+) -> pd.DataFrame:
     """A row for every named level at every step with a crowd, so that an absent row tells nothing."""
     series = tables["series"]
     whole = series[series.covariate == ALL]

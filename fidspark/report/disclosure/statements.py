@@ -137,4 +137,11 @@ def release_findings(findings: pd.DataFrame, released: Tables, support: Support,
     # Where a cause's headline is suppressed, the next of its findings stands for it.
     ranked = rows.assign(headline=findings.headline.eq(True)).dropna(subset="cause")
     leading = ranked.sort_values("headline", ascending=False, kind="stable").drop_duplicates(["dataset", "cause"])
-    return rows.assign(headline=rows.index.isin(leading.index))
+    # The original order is by severity, which would give away the verdict of a suppressed row.
+    return rows.assign(headline=rows.index.isin(leading.index)).sort_values(
+        ["dataset", "check", *WHERE, "suppressed"], key=_in_listed_order
+    )
+
+
+def _in_listed_order(column: pd.Series) -> pd.Series:
+    return column.map(CHECKS.index) if column.name == "check" else column

@@ -19,17 +19,19 @@ Evidence = tuple[Panel, str, pd.DataFrame]  # with the table and the rows behind
 
 def finding_figure(series: SeriesPanels, finding: Any) -> Figure | None:
     view = series.view
-    evidence = _from_tables(series, finding) or _two_numbers(view, finding)
+    evidence = _from_tables(series, finding) or _side_by_side(view, finding)
     panels = [panel for panel in (evidence and evidence[0], _effects(view, finding)) if panel]
     if not panels:
         return None
     legend = view.legend([REAL, finding.dataset])
     legend += [("95% noise band", BAND)] * (getattr(panels[0], "band", None) is not None)
-    legend += [("where it differs", FOCUS)] * (getattr(panels[0], "focus", None) is not None)
+    legend += [("the steps that the finding names", FOCUS)] * (getattr(panels[0], "focus", None) is not None)
     table, rows = evidence[1:] if evidence else ("findings", view.findings.iloc[:0])
     if len(panels) > 1 or not evidence:
         rows = pd.concat([part for part in (rows, _peers(view, finding)) if len(part)], ignore_index=True)
-    return Figure(f"{finding.dataset}: {finding.check}", panels, legend, table, rows, finding.summary, columns=2)
+    return Figure(
+        f"The {finding.check} check on {finding.dataset}", panels, legend, table, rows, finding.summary, columns=2
+    )
 
 
 def _from_tables(series: SeriesPanels, finding: Any) -> Evidence | None:
@@ -89,13 +91,17 @@ def _mix(view: View, finding: Any) -> Evidence | None:
     )
 
 
-def _two_numbers(view: View, finding: Any) -> Evidence | None:
-    values = {REAL: finding.real_value, finding.dataset: finding.dataset_value}
-    if not np.isfinite(list(values.values())).all():
-        return None
-    lanes = [(name, [Dot(value, view.styles[name])]) for name, value in values.items()]
-    panel = Dots(_place(finding), str(finding.measure or finding.check), lanes, include=[0])
-    return panel, "findings", view.findings.loc[[finding.Index]]
+def _side_by_side(view: View, finding: Any) -> Evidence | None:
+    """The finding's measure on both sides, in each subgroup where the check reported it."""
+    rows = view.findings
+    same = (rows.dataset == finding.dataset) & (rows.variable == finding.variable) & (rows.measure == finding.measure)
+    same &= (rows.check == finding.check) & (rows.partner.astype(str) == str(finding.partner))
+    rows = rows[same & rows.real_value.notna() & rows.dataset_value.notna()].head(MOST_ROWS)
+    lanes = [
+        (_place(row), [Dot(row.real_value, view.styles[REAL]), Dot(row.dataset_value, view.styles[row.dataset])])
+        for row in rows.itertuples()
+    ]
+    return (Dots("What was measured", finding.measure, lanes, include=[0]), "findings", rows) if lanes else None
 
 
 def _peers(view: View, finding: Any) -> pd.DataFrame:

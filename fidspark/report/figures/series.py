@@ -12,6 +12,7 @@ from fidspark.report.view import WHERE, View, min_patients, stratum
 from fidspark.tables import ALL, DIFFERS, REAL
 
 MOST_VARIABLES, MOST_PANELS = 12, 12
+Place = tuple[str, ...]  # variable, covariate and level
 
 
 class SeriesPanels:
@@ -24,15 +25,15 @@ class SeriesPanels:
         labelled = self.series.dropna(subset="time").drop_duplicates("step").sort_values("step")
         self.times = dict(zip(labelled.step, labelled.time, strict=True))
 
-    def rows(self, datasets: list[str], places: list[tuple[str, str, str]]) -> pd.DataFrame:
+    def rows(self, datasets: list[str], places: list[Place]) -> pd.DataFrame:
         found = [self._rows.get((dataset, *place), []) for dataset in (REAL, *datasets) for place in places]
         return self.series.iloc[np.concatenate([[], *found]).astype(int)]
 
-    def has_points(self, datasets: list[str], place: tuple[str, str, str]) -> bool:
+    def has_points(self, datasets: list[str], place: Place) -> bool:
         found = (self._rows.get((dataset, *place), []) for dataset in (REAL, *datasets))
         return any(np.isfinite(self._columns["value"][rows]).any() for rows in found)
 
-    def panel(self, datasets: list[str], place: tuple[str, str, str], column: str = "value") -> Lines:
+    def panel(self, datasets: list[str], place: Place, column: str = "value") -> Lines:
         """The band is that of the first dataset. `column` is the mean, the SD or the patients."""
         variable, covariate, level = place
         rows = {name: self._rows.get((name, *place), np.empty(0, int)) for name in (REAL, *datasets)}

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fidspark.report.charts.panels import Curve, Dot, Dots, Heatmap, Lines
+from fidspark.report.charts.panels import Curve, Dot, Dots, Heatmap, Lines, Panel
 from fidspark.report.charts.shapes import Style
 from fidspark.report.figures.figure import Figure, left_out
 from fidspark.report.view import View
 from fidspark.tables import ALL, REAL
 
-MOST_PANELS, MOST_MATRICES, MOST_CLUSTERS = 12, 3, 8
+MOST_PANELS, MOST_MATRICES, MOST_CLUSTERS = 11, 3, 8
 TAIL = 0.005  # of each end of a histogram is not drawn, so that outliers do not flatten the rest
 
 
@@ -33,13 +33,17 @@ def histogram(view: View, title: str, rows: pd.DataFrame) -> Lines:
         low, high, density = low[inner], high[inner], (share / np.where(high > low, high - low, np.nan))[inner]
         # Bins without patients may have no row, so the outline drops to 0 wherever two bins do not meet.
         apart = low[1:] > high[:-1]
-        corners = np.column_stack([np.append(True, apart), np.ones((len(apart) + 1, 2), bool), np.append(apart, True)])
+        corners = np.column_stack(
+            [np.append(False, apart), np.ones((len(apart) + 1, 2), bool), np.append(apart, False)]
+        )
         if len(low):
             x, y = np.column_stack([low, low, high, high]), np.outer(density, [0, 1, 1, 0])
             curves.append(Curve(x[corners], y[corners], view.styles[str(dataset)]))
     per = f"{view.unit(variable) or 'units'} per {view.time('per')}"
     x_label = {"sampen": "sample entropy", "slope": f"slope, {per}", "curvature": f"curvature, {per}²"}
-    return Lines(title, x_label.get(metric, metric), "density", curves, empty="Too few patients with a value")
+    return Lines(
+        title, x_label.get(metric, metric), "density", curves, include=[0], empty="Too few patients with a value"
+    )
 
 
 def distribution_figures(view: View, metric: str, title: str) -> Iterator[Figure]:
@@ -49,10 +53,20 @@ def distribution_figures(view: View, metric: str, title: str) -> Iterator[Figure
     for datasets in view.batches if variables else ():
         drawn = rows[rows.dataset.isin([REAL, *datasets]) & rows.variable.isin(variables[:MOST_PANELS])]
         parts = dict(iter(drawn.groupby("variable")))
-        panels = [histogram(view, name, parts[name]) for name in variables if name in parts]
+        names = [name for name in variables if name in parts]
+        panels: list[Panel] = [histogram(view, name, parts[name]) for name in names]
         if panels:
             caption = f"Open-ended tails are not drawn. {left_out(len(panels), len(variables), 'variables')}"
+            panels += [_undefined(view, names, [REAL, *datasets], drawn)] if metric == "sampen" else []
             yield Figure(title, panels, view.legend([REAL, *datasets]), "distributions", drawn, caption)
+
+
+def _undefined(view: View, variables: list[str], datasets: list[str], bins: pd.DataFrame) -> Dots:
+    key, is_undefined = [bins.variable, bins.dataset], bins.low.isna() & bins.high.isna()
+    unknown = (is_undefined & bins.suppressed).groupby(key).any()
+    shares = (100 * (bins.patients * is_undefined).groupby(key).sum() / bins.patients.groupby(key).sum()).mask(unknown)
+    lanes = [(name, [Dot(shares.get((name, own), np.nan), view.styles[own]) for own in datasets]) for name in variables]
+    return Dots("Undefined entropy", "% of patients", lanes, include=(0, 100))
 
 
 def cluster_shares(view: View, title: str, rows: pd.DataFrame) -> Dots:
@@ -60,7 +74,7 @@ def cluster_shares(view: View, title: str, rows: pd.DataFrame) -> Dots:
         (f"cluster {number}", [_share(view, row) for row in members.itertuples()])
         for number, members in rows.groupby("cluster")
     ]
-    return Dots(title, "dataset's share of the cluster, %", lanes[:MOST_CLUSTERS], True, (0, 100), mark=50)
+    return Dots(title, "dataset's share of the cluster, %", lanes[:MOST_CLUSTERS], True, (35, 65), mark=50)
 
 
 def _share(view: View, row: Any) -> Dot:
