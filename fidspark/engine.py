@@ -53,4 +53,4 @@ def run(spark: SparkSession, spec: Spec, progress: Callable[[str], None]) -> Out
             "inputs": {dataset.name: dataset.described for dataset in inputs.datasets},
             "timings": timings,
         }
-        return Outcome(tables, about, passes.patient_rows(design, pieces), until_freed.pop_all().close)
+        return Outcome(tables, passes.patient_rows(design, pieces), about, until_freed.pop_all().close)
