@@ -1,9 +1,18 @@
 """The part of the config that says what to measure and how to judge it."""
 
 import re
+from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, field_validator, model_validator
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from fidspark.spec.base import Section
 
@@ -88,6 +97,12 @@ class AnalysisSpec(Section):
     @classmethod
     def _one_or_many(cls, given: Any) -> Any:
         return [given] if isinstance(given, str) else given
+
+    @field_validator("policy")
+    @classmethod
+    def _file_beside_the_config(cls, policy: str, info: ValidationInfo) -> str:
+        file = Path((info.context or {}).get("folder", "."), policy)
+        return str(file.absolute()) if file.suffix and file.is_file() else policy
 
     @field_validator("baselines")
     @classmethod
