@@ -1,9 +1,9 @@
 """The audit, called from Python."""
 
 import datetime as dt
-import os
 import secrets
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from fidspark import engine
@@ -23,9 +23,9 @@ if TYPE_CHECKING:
 def audit(
     real: Any = None,
     synthetic: Any = None,
-    spec: Mapping[str, Any] | str | os.PathLike[str] | None = None,
+    spec: Mapping[str, Any] | str | Path | None = None,
     *,
-    previous: str | os.PathLike[str] | None = None,
+    previous: str | Path | None = None,
     progress: Callable[[str], None] | None = None,
     **settings: Any,
 ) -> Result:

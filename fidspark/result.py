@@ -85,6 +85,7 @@ def rebuild_release(folder: store.Folder, policy: str | None) -> None:
 
 def _stage_release(claim: store.Claim, tables: Tables, about: dict[str, Any], policy: str) -> dict[str, Any]:
     """Returns what the manifest says about the release."""
-    for name, content in report.release_files(tables, about, report.load_policy(policy)).items():
+    rules = report.load_policy(policy)
+    for name, content in report.release_files(tables, about, rules).items():
         claim.stage(f"{RELEASE}/{name}", content)
-    return {"release": {"policy": policy}}
+    return {"release": {"policy": policy, "rules": rules.model_dump()}}

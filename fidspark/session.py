@@ -50,7 +50,7 @@ def is_connect(spark: "SparkSession") -> bool:
 
 
 def runs_on_this_machine(spark: "SparkSession") -> bool:
-    return not is_connect(spark) and _is_local(spark.sparkContext.master)
+    return not is_connect(spark) and _is_local(str(spark.sparkContext.master))
 
 
 def local_settings(brief: bool = False) -> dict[str, str]:

@@ -63,8 +63,6 @@ def audit(
     if config is None and not flags["real"]:
         raise InputError("There is nothing to audit.", "name a config file, or give --real and --synthetic.")
     spec = _load(config, _overrides(flags))
-    if not spec.synthetic and not spec.holdout and not spec.baselines:
-        raise InputError("There is nothing to compare the real data with.", "give --synthetic, or `synthetic:`.")
     if fail_on and (spec.checks == () or not spec.synthetic):
         raise InputError("--fail-on has no verdict to act on.", "audit a synthetic dataset, with at least one check.")
     return audit_to_folder(spec, out, previous=previous, fail_on=fail_on, overwrite=overwrite, reports=not no_report)

@@ -1,5 +1,6 @@
 """An audit from the command line, in order: refuse what is wrong, start Spark, audit, write, tell."""
 
+import atexit
 import contextlib
 import datetime as dt
 import threading
@@ -67,7 +68,10 @@ def run_demo(out: Path, patients: int | None) -> int:
 def _warm_up() -> None:
     """Loads the engine and its kernels while the JVM starts."""
     with contextlib.suppress(Exception):  # the audit will meet the same error, and report it
+        from numba.core.compiler_lock import global_compiler_lock
+
         from fidspark import engine  # noqa: F401
         from fidspark.stages.warm_up import warm_up
 
+        atexit.register(global_compiler_lock.acquire)  # LLVM can crash if the process ends while it compiles
         warm_up()

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
 from py4j.protocol import Py4JJavaError
 from pyspark.errors import PySparkException
@@ -34,7 +34,7 @@ class HadoopFolder(Folder):
     @_as_os_errors()
     def __init__(self, spark: SparkSession, location: str) -> None:
         self._spark = spark
-        self._java: Any = spark._jvm
+        self._java = cast(Any, spark._jvm)
         self._new_path = self._java.org.apache.hadoop.fs.Path
         path = self._new_path(location)
         self._filesystem = path.getFileSystem(_hadoop_settings(spark))
