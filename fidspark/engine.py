@@ -21,7 +21,9 @@ from fidspark.stages.finish import finish
 def run(spark: SparkSession, spec: Spec, progress: Callable[[str], None]) -> Outcome:
     fit.check_choices(spec)
     if len(spec.datasets) < 2 and not spec.baselines:
-        raise InputError("There is nothing to compare the real data with.", "Add `synthetic`, `holdout` or `baselines`.")
+        raise InputError(
+            "There is nothing to compare the real data with.", "Add `synthetic`, `holdout` or `baselines`."
+        )
     timings: dict[str, float] = {}
 
     @contextmanager

@@ -63,7 +63,9 @@ class Audit(SimpleNamespace):
 
     def score(self, metric, variable, level="(all)", dataset=None):
         scores = self.scores if dataset is None else self.scores[self.scores.dataset == dataset]
-        (row,) = scores[(scores.metric == metric) & (scores.variable == variable) & (scores.level == level)].itertuples()
+        (row,) = scores[
+            (scores.metric == metric) & (scores.variable == variable) & (scores.level == level)
+        ].itertuples()
         return row
 
 

@@ -54,7 +54,9 @@ class DtwMatrices(Pairing):
         setting, wanted = self.setting, self.setting.spec.dtw.sample
         self.scales = [scale for scale in [*setting.scales, Scale()] if setting.warps(scale)]
         self.cohorts = [ALL, *setting.spec.dtw.cohorts]
-        self.tiles = min(int(max(setting.patients.values()) // _TILE_PATIENTS) + 1, _MOST_TILES) if wanted == "all" else 1
+        self.tiles = (
+            min(int(max(setting.patients.values()) // _TILE_PATIENTS) + 1, _MOST_TILES) if wanted == "all" else 1
+        )
         names = [scale.name for scale in self.scales]
         self.topics = [Topic(*topic) for topic in product(names, self.cohorts, range(self.tiles), range(self.tiles))]
         self.sizes: dict[str, int | None] = dict.fromkeys(names)

@@ -49,7 +49,9 @@ class Trend(Metric):
         why = [(True, "no trajectory has 3 steps")]
 
         def mean(slots: slice, per: float = 1) -> Score:
-            x, y = (side.sums[..., slots, VALUE].sum(-1) / n / per for side, n in zip((real, other), sizes, strict=True))
+            x, y = (
+                side.sums[..., slots, VALUE].sum(-1) / n / per for side, n in zip((real, other), sizes, strict=True)
+            )
             return Score(y, x, y - x, (n_real, n_other), why)
 
         slope = mean(self.slopes)

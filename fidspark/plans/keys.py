@@ -32,7 +32,9 @@ def evenly(number: str, partitions: int) -> Column:
         labels.setdefault(_murmur3(label) % partitions, label)
         if len(labels) == partitions:
             break
-    return expr(f"array({', '.join(str(labels[partition]) for partition in range(partitions))})[{number} % {partitions}]")
+    return expr(
+        f"array({', '.join(str(labels[partition]) for partition in range(partitions))})[{number} % {partitions}]"
+    )
 
 
 def _murmur3(number: int) -> int:

@@ -27,9 +27,7 @@ _COMFORTABLE_STEPS = 400
 _MOST_PERIODS = 12
 
 
-def fit_recipe(
-    spec: Spec, kind: TimeKind, samples: Iterable[Rows], last_event: float | None, complete: bool
-) -> Recipe:
+def fit_recipe(spec: Spec, kind: TimeKind, samples: Iterable[Rows], last_event: float | None, complete: bool) -> Recipe:
     """`samples` has the real data first, and `complete` says that they hold every patient."""
     real, *others = samples
     origin = spec.time.origin or ("first_event" if kind == "date" else "calendar")

@@ -53,7 +53,11 @@ def finish(design: Design, merged: Iterable[Merged], set_aside: SetAside) -> tup
 
     judged = tables["datasets"].dropna(subset="verdict")
     verdicts = dict(zip(judged["dataset"], judged["verdict"], strict=True))
-    return tables, {"time": design.setting.recipe.clock.describe(), "notes": _notes(design, tables), "verdicts": verdicts}
+    return tables, {
+        "time": design.setting.recipe.clock.describe(),
+        "notes": _notes(design, tables),
+        "verdicts": verdicts,
+    }
 
 
 def _counts(design: Design, ledgers: Mapping[str, Ledger], set_aside: SetAside) -> Rows:
@@ -71,7 +75,10 @@ def _counts(design: Design, ledgers: Mapping[str, Ledger], set_aside: SetAside) 
         yield "levels", pd.DataFrame(levels, columns=["covariate", "level", "patients"]).assign(dataset=dataset)
         problems = [(*problem, None) for problem in set_aside.get(dataset, ())]
         problems += [(*key, count, ledger.affected[key]) for key, count in sorted(ledger.counts.items())]
-        yield "quality", pd.DataFrame(problems, columns=["column", "problem", "count", "patients"]).assign(dataset=dataset)
+        yield (
+            "quality",
+            pd.DataFrame(problems, columns=["column", "problem", "count", "patients"]).assign(dataset=dataset),
+        )
 
 
 def _descriptions(design: Design) -> Rows:

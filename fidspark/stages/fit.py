@@ -195,5 +195,3 @@ def fit_metrics(design: Design, batches: dict[str, Batch]) -> None:
     design.pairings = [metric(setting) for metric in chosen if issubclass(metric, Pairing)]
     for pairing in design.pairings:
         pairing.fit(samples)
-
-

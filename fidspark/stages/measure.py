@@ -102,7 +102,11 @@ class _Shard:
         tally = Tally(cell, batch.levels(design.setting.recipe), self.levels)
         for covariate, count in Counter(covariate for covariate, _ in self.levels).items():
             check_level_count(covariate, count)
-        patients, rows, everyone = Patients(self.dataset, batch, design.setting), PatientRows(batch), np.ones(batch.size)
+        patients, rows, everyone = (
+            Patients(self.dataset, batch, design.setting),
+            PatientRows(batch),
+            np.ones(batch.size),
+        )
 
         for scale, metrics in design.metrics.items():
             x, states = patients.of(scale), self.states[scale]

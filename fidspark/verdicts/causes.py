@@ -7,7 +7,13 @@ from fidspark.metrics import METRICS
 from fidspark.tables import ALL, DIFFERS
 
 _WHOLE_POPULATION_FIRST = 1.1  # a level is named only if its evidence is this much stronger than everyone's
-_PLAIN_FIRST = {"validity": 3, "series": 1.5, "visits": 1.5}  # they explain the others more often than the reverse
+_PLAIN_FIRST = {
+    "validity": 3,
+    "series": 1.6,
+    "trend": 1.5,
+    "visits": 1.5,
+    "spread": 1.4,
+}  # they explain the others more often than the reverse
 _SEPARATE = 0.6  # a check that fires elsewhere with this share of the leader's evidence is a cause of its own
 _WIDESPREAD = 3  # the same finding in so many variables has one cause
 

@@ -22,7 +22,8 @@ def summarise(
     """The `datasets` table."""
     by_dataset = dict(list(findings.groupby("dataset")))
     rows = [
-        {"dataset": name, "role": role, "patients": sizes[name]} | (_judge(by_dataset[name]) if name in by_dataset else {})
+        {"dataset": name, "role": role, "patients": sizes[name]}
+        | (_judge(by_dataset[name]) if name in by_dataset else {})
         for name, role in roles.items()
     ]
     datasets = pd.DataFrame(rows)

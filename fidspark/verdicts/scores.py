@@ -62,7 +62,9 @@ def _columns(score: Score, real: State, other: State, comparison: Comparison, va
         "n_real": n_real[0],
         "n_dataset": n_dataset[0],
         "note": note,
-        "distance": np.where(np.isnan(value[0]), np.nan, finite(np.nan if score.distance is None else score.distance)[0]),
+        "distance": np.where(
+            np.isnan(value[0]), np.nan, finite(np.nan if score.distance is None else score.distance)[0]
+        ),
         "gap": (value - reference)[1:],
     }
 

@@ -70,7 +70,9 @@ def examine(metric: Metric, comparison: Comparison) -> tuple[Columns, np.ndarray
     level = np.concatenate([calm, alarm])
     surest = np.where(np.isinf(tested.statistic), np.inf, z * tested.preference)
     at = level, np.concatenate([best(high / tested.tolerance, shown)[calm], best(surest, alarming)[alarm]])
-    statistic = np.concatenate([tested.statistic[at][: len(calm)], np.where(alarming, tested.statistic, 0).max(1)[alarm]])
+    statistic = np.concatenate(
+        [tested.statistic[at][: len(calm)], np.where(alarming, tested.statistic, 0).max(1)[alarm]]
+    )
 
     owners = [(reading, index) for reading in readings for index in range(reading.values.shape[2])]
     is_alarm = np.arange(len(level)) >= len(calm)
@@ -154,7 +156,9 @@ def _test(
     preference[:, 0] = _GENERAL_FIRST
     preference[:, 1:] = each(_covers_all_steps)[:, 1:] * (_GENERAL_FIRST - 1) / 2 + 1
     size = np.abs(other - real) / unit
-    tested = Tested(real, other, support, usable | certain, decides, tolerance, size, error / unit, statistic, preference)
+    tested = Tested(
+        real, other, support, usable | certain, decides, tolerance, size, error / unit, statistic, preference
+    )
     return tested, influence
 
 
