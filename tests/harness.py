@@ -34,6 +34,7 @@ def audit_frames(real, synthetic, config):
 
 def audit_events(events, spec, time_kind="number", arrow_rows=10_000):
     """Takes canonical event frames by dataset, the real one first."""
+    fit.check_choices(spec)
     tables = {name: keyed(frame, spec.seed, name == "real") for name, frame in events.items()}
     samples = []
     for name, table in tables.items():

@@ -50,7 +50,7 @@ class Batch:
             for covariate in recipe.spec.covariates
         }
         for name, (_, codes) in levels.items():
-            check_level_count(name, np.count_nonzero(np.bincount(codes)))
+            check_level_count(name, int(np.count_nonzero(np.bincount(codes))))
         return levels
 
     def take(self, patients: np.ndarray) -> "Batch":

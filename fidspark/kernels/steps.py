@@ -41,18 +41,18 @@ def combine(
     tied = np.empty(len(values))
     i = 0
     while i < len(values):
-        first, ties = i, 0
+        first, ties, at = i, 0, -1
         while i < len(values) and moment[i] == moment[first]:
             if position[i] >= 0:
                 counts[status[i], patient[i]] += 1
                 if status[i] == USABLE:
                     tied[ties] = values[i]
                     ties += 1
+                    at = position[i]
             i += 1
         if ties > 1:
             counts[DUPLICATE, patient[first]] += ties - 1
             _shell_sort(tied, ties)  # so that row order decides neither a tie nor the rounding of a sum
-        at = position[first]
         for j in range(ties):
             if seen[at] == 0 or how == LATEST:
                 out[at] = tied[j]

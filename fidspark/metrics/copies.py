@@ -90,9 +90,8 @@ class Copies(Pairing):
             ]
             for share in _NEARNESS if len(near) and len(real_near) else ():
                 claim = "lie far nearer to one real patient than to any other"
-                excesses.append(
-                    Excess(claim, False, np.sum(real_near < share), len(real_near), np.sum(near < share), len(near))
-                )
+                real_hits, hits = (int(np.sum(ratios < share)) for ratios in (real_near, near))
+                excesses.append(Excess(claim, False, real_hits, len(real_near), hits, len(near)))
             for row in self._findings(excesses):
                 yield "findings", {"dataset": [name], **row}
 

@@ -30,7 +30,7 @@ class Dtw(Metric):
     def fit(self, real: Trajectories, others: Mapping[str, Trajectories]) -> None:
         sample = real.first_scaled(200)
         long_enough = np.flatnonzero(sample.lengths >= np.median(sample.lengths)) if sample.size else np.empty(0, int)
-        by_height = long_enough[np.argsort([sample.at(i).mean() for i in long_enough], kind="stable")]
+        by_height = long_enough[np.argsort([sample.at(i).mean() for i in long_enough.tolist()], kind="stable")]
         chosen = by_height[np.unique((_LANDMARK_QUANTILES * len(by_height)).astype(int))] if sample.size else by_height
         self.landmarks = resample(sample.take(chosen), _LANDMARK_POINTS)
         self.bins = [Bins.fitted(row, _BINS) for row in self._distances(real)]

@@ -23,7 +23,7 @@ class Series(Metric):
 
     def measure(self, x: Trajectories) -> Terms:
         index, steps = x.patients.distinct_steps
-        slots, values, weight = x.pick(index), x.raw.values, 1.0
+        slots, values, weight = x.pick(index), x.raw.values, np.ones(1)
         if self.setting.spec.weight:
             weight = np.repeat(x.batch.weights, x.lengths)
             slots = np.where(np.isnan(weight), -1, slots)

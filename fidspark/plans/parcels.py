@@ -22,8 +22,9 @@ def map_to_parcels(frame: DataFrame, work: Callable[[Iterable[pa.RecordBatch]], 
 def _pack(parcels: Iterable[Parcel]) -> Iterator[pa.RecordBatch]:
     waiting, size = [], 0
     for *address, content in parcels:
-        waiting.append((*address, pickle.dumps(content, pickle.HIGHEST_PROTOCOL)))
-        size += len(waiting[-1][-1])
+        pickled = pickle.dumps(content, pickle.HIGHEST_PROTOCOL)
+        waiting.append((*address, pickled))
+        size += len(pickled)
         if size > _BYTES_PER_BATCH:
             yield pa.record_batch(list(zip(*waiting, strict=True)), schema=_SCHEMA)
             waiting, size = [], 0

@@ -18,7 +18,7 @@ from fidspark.spec.base import Section
 
 
 class Entropy(Section):
-    m: int = Field(2, ge=1, le=20)
+    m: int = Field(default=2, ge=1, le=20)
     r: PositiveFloat = 0.3
     absolute: bool = False
 
@@ -41,14 +41,14 @@ class CohortRule(Section):
 class Dtw(Section):
     sample: PositiveInt | Literal["all"] | None = None  # None is 1,000, or fewer for very long trajectories
     cost: Literal["squared", "absolute"] = "squared"
-    window: int | None = Field(None, ge=0)
+    window: int | None = Field(default=None, ge=0)
     cohorts: dict[str, CohortRule] = Field(default_factory=dict)
 
 
 class Clusters(Section):
-    k: int | None = Field(None, ge=2, le=50)
-    sample: int | None = Field(None, ge=2, le=5_000)  # None is 500, or fewer for very long trajectories
-    repeats: int = Field(5, ge=1, le=100)
+    k: int | None = Field(default=None, ge=2, le=50)
+    sample: int | None = Field(default=None, ge=2, le=5_000)  # None is 500, or fewer for very long trajectories
+    repeats: int = Field(default=5, ge=1, le=100)
 
 
 class Tolerances(Section):
@@ -91,7 +91,7 @@ class AnalysisSpec(Section):
     tolerances: Tolerances = Tolerances()
     ranking: Ranking = Ranking()
     policy: str = "cms"
-    seed: int = Field(0, ge=0, lt=2**31)
+    seed: int = Field(default=0, ge=0, lt=2**31)
 
     @field_validator("baselines", "metrics", "checks", mode="before")
     @classmethod

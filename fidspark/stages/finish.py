@@ -73,7 +73,7 @@ def _counts(design: Design, ledgers: Mapping[str, Ledger], set_aside: SetAside) 
                 check_level_count(name, count)
         levels = [(*level, ledger.levels[level]) for level in order if level in ledger.levels]
         yield "levels", pd.DataFrame(levels, columns=["covariate", "level", "patients"]).assign(dataset=dataset)
-        problems = [(*problem, None) for problem in set_aside.get(dataset, ())]
+        problems: list[tuple[Any, ...]] = [(*problem, None) for problem in set_aside.get(dataset, ())]
         problems += [(*key, count, ledger.affected[key]) for key, count in sorted(ledger.counts.items())]
         yield (
             "quality",

@@ -161,7 +161,7 @@ def _prepare_sample(rows: Rows, recipe: Recipe) -> Batch:
     """Enrolment can turn a few rows into very many steps, so the sample is cut to what the driver should hold."""
     if recipe.fills_zeros or recipe.spec.enrolment or len(rows.time) * len(recipe.sources) > _SAMPLE_VALUES:
         affordable = np.searchsorted(lay_out(rows, recipe).offsets, _SAMPLE_VALUES / len(recipe.sources))
-        if (kept := max(affordable, 100)) < rows.size:
+        if (kept := max(int(affordable), 100)) < rows.size:
             rows = Rows(rows.table[: rows.starts[kept]])
     return prepare(rows, recipe)
 

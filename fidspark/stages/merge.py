@@ -122,7 +122,9 @@ class _Variable:
                     where = block, grouping.of(self.design.cells[name]), grouping.groups + 1
                     counts = states[COUNTS].by_group(*where, np.zeros(1, int))[:, :, 0]
                     sides.append(Side(states[metric.name].by_group(*where, slots), counts, grouping.covered))
-                yield Comparison(dataset, *sides, slots, self.names[block], shuffled, start == 1, len(levels))
+                yield Comparison(
+                    dataset, sides[0], sides[1], slots, self.names[block], shuffled, start == 1, len(levels)
+                )
 
         if wanted := reports(self.spec, metric):
             self._keep(dataset, [("scores", score_rows(metric, wanted, comparisons()))])

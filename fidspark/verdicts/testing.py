@@ -59,14 +59,14 @@ def examine(metric: Metric, comparison: Comparison) -> tuple[Columns, np.ndarray
     high = tested.size + _ONE_SIDED_95 * tested.error
     z = tested.size / tested.error
     alarming = tested.usable & (effect > tested.tolerance)
-    decided = tested.decides.any(1)
+    decided = np.asarray(tested.decides.any(1))
     shown = np.where(decided[:, None], tested.decides, tested.usable)
 
     def best(values: np.ndarray, among: np.ndarray) -> np.ndarray:
         return np.where(among, values, -1).argmax(1)
 
     first = not comparison.is_first_block
-    calm, alarm = (np.flatnonzero(where.any(1)[first:]) + first for where in (shown, alarming))
+    calm, alarm = (np.flatnonzero(where[first:].any(1)) + first for where in (shown, alarming))
     level = np.concatenate([calm, alarm])
     surest = np.where(np.isinf(tested.statistic), np.inf, z * tested.preference)
     at = level, np.concatenate([best(high / tested.tolerance, shown)[calm], best(surest, alarming)[alarm]])
@@ -77,13 +77,10 @@ def examine(metric: Metric, comparison: Comparison) -> tuple[Columns, np.ndarray
     owners = [(reading, index) for reading in readings for index in range(reading.values.shape[2])]
     is_alarm = np.arange(len(level)) >= len(calm)
     words = [
-        describe(metric, comparison.dataset, Difference(*owners[k], x, y, size))
+        describe(metric, comparison.dataset, Difference(owners[k][0], owners[k][1], x, y, size))
         for k, x, y, size in zip(at[1], tested.real[at], tested.other[at], tested.size[at], strict=True)
     ]
     columns = {
-        "check": metric.name,
-        "covariate": comparison.names[level, 0],
-        "level": comparison.names[level, 1],
         "effect": effect[at],
         "tolerance": tested.tolerance[at],
         "effect_low": np.maximum(tested.size - np.sqrt(inflation) * tested.error, 0)[at],
@@ -98,20 +95,20 @@ def examine(metric: Metric, comparison: Comparison) -> tuple[Columns, np.ndarray
         "decided": decided[level],
         **{key: [own[key] for own in words] for key in (words[0] if words else ())},
     }
-    return _with_untestable(columns, comparison, ~tested.usable.any(1)), largest
+    return {"check": metric.name, **_in_level_order(columns, level, tested.usable.sum(1) == 0, comparison)}, largest
 
 
-def _with_untestable(columns: dict[str, Any], comparison: Comparison, untestable: np.ndarray) -> Columns:
-    """A level that is too small to test still gets a row, which says so."""
-    level = np.flatnonzero(untestable)
+def _in_level_order(
+    columns: dict[str, Any], level: np.ndarray, untestable: np.ndarray, comparison: Comparison
+) -> dict[str, np.ndarray]:
+    """Adds a bare row for each level that is too small to test."""
+    bare = np.flatnonzero(untestable)
     # Where levels can be tested and the whole population cannot, the check is about levels alone.
-    level = level[level >= (not comparison.is_first_block or not untestable.all())]
-    extra = {"covariate": comparison.names[level, 0], "level": comparison.names[level, 1]}
-    extra |= dict.fromkeys(["alarm", "decided"], np.zeros(len(level), bool))
-    return {
-        key: own if key == "check" else np.concatenate([np.array(own, object), extra.get(key, [None] * len(level))])
-        for key, own in columns.items()
-    }
+    bare = bare[bare >= (not comparison.is_first_block or not untestable.all())]
+    level = np.concatenate([level, bare])
+    order = np.argsort(level, kind="stable")
+    rows = {key: np.concatenate([np.array(own, object), [None] * len(bare)])[order] for key, own in columns.items()}
+    return rows | {"covariate": comparison.names[level[order], 0], "level": comparison.names[level[order], 1]}
 
 
 def _test(
