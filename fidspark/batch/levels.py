@@ -1,6 +1,7 @@
 """Each patient's level of each covariate."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -29,7 +30,7 @@ class Levels(NamedTuple):
 
 def spell(text: str) -> str:
     """One spelling for 1, 1.0 and "1", and for True and true. Leading zeros stay, as they matter in codes."""
-    text = text.strip()
+    text = unicodedata.normalize("NFC", text.strip())  # macOS stores accents as separate characters
     if _NUMBER.fullmatch(text) and "." in text:
         return text.rstrip("0").rstrip(".")
     if text == MEAN:

@@ -44,7 +44,8 @@ def coded_variables(layout: Layout) -> list[Variable]:
         _tallies_of(layout, census, [code], f"covariates.{name}")
     if not spec.variables:
         codes = [code for code in _numeric_codes(census) if code not in covariates.values()]
-        found = {code: Variable.model_validate({"name": code}) for code in codes[:DEFAULT_CODES]}
+        # A code that is also a column's name would otherwise be taken for that column.
+        found = {c: Variable(name=c, codes=(c,) if layout.holding(c) else None) for c in codes[:DEFAULT_CODES]}
     found = {key: _in_one_unit(layout, variable, census) for key, variable in found.items()}
     found = dict(zip(found, _named(layout, list(found.values())), strict=True))
     return [found.get(variable.name, variable) for variable in spec.variables] or list(found.values())

@@ -5,7 +5,7 @@ import re
 from fidspark.inputs.layout import Layout, used_fields
 from fidspark.inputs.survey import NUMBER_FORMS, TIME_FORMS, Survey
 from fidspark.inputs.table import Field, fold
-from fidspark.spec.data import Variable
+from fidspark.spec.data import Kind, Variable
 
 MOST_CATEGORIES = 50
 ID_NAME = re.compile(
@@ -20,14 +20,14 @@ def default_variables(layout: Layout) -> tuple[list[Variable], list[tuple[str, s
     """The usable columns that have no other part in the config, and a note on each of the rest."""
     variables, skipped = {}, []
     for table in layout.tables["events"]:
-        used = used_fields(table, layout.spec)
+        used = set(used_fields(table, layout.spec))
         for column in (column for column in table.fields if column not in used):
             survey = layout.values(table).survey
             if reason := why_unusable(column, survey):
                 skipped.append((column.name, f"column not audited: {reason}", 1))
             else:
-                kind = "category" if is_category(column, survey) else None
-                variables[fold(column.name)] = Variable.model_validate({"name": column.name, "kind": kind})
+                kind: Kind | None = "category" if is_category(column, survey) else None
+                variables[fold(column.name)] = Variable(name=column.name, kind=kind)
     return list(variables.values()), skipped
 
 
@@ -46,6 +46,6 @@ def why_unusable(column: Field, survey: Survey) -> str | None:
         return None if column.is_numeric or column.type == "boolean" else f"has the type {column.type.split('<')[0]}"
     if not survey.filled(column):
         return "empty"
-    if is_category(column, survey) and survey.distinct[column] > min(MOST_CATEGORIES, survey.filled(column) / 2):
+    if is_category(column, survey) and survey.words[column] > min(MOST_CATEGORIES, survey.filled(column) / 2):
         return "free text or codes"
     return None

@@ -11,8 +11,8 @@ from pyspark.sql import SparkSession
 from fidspark.errors import InputError
 from fidspark.inputs import guesses
 from fidspark.inputs.codes import coded_variables, common_codes
-from fidspark.inputs.defaults import is_category, why_unusable
-from fidspark.inputs.files import list_files
+from fidspark.inputs.defaults import CODE_NAME, is_category, why_unusable
+from fidspark.inputs.files import FORMATS, extension, list_files
 from fidspark.inputs.guesses import Guesses, first
 from fidspark.inputs.omop import omop_sources
 from fidspark.inputs.opening import read_dataset
@@ -47,14 +47,14 @@ def draft_config(spark: SparkSession, table: str) -> str:
 
 def _source(spark: SparkSession, table: str) -> Source:
     source = Source.model_validate(table)
-    may_be_named = re.fullmatch(r"\w+(\.\w+){0,2}", table) and not list_files(spark, str(source.path))
-    if may_be_named and table.count(".") < 2 and table.lower().endswith(("csv", "gz", "parquet", "tsv", "txt")):
-        return source
-    return Source.model_validate({"table": table}) if may_be_named else source
+    is_name = re.fullmatch(r"\w+(\.\w+){0,2}", table) and extension(table) not in (*FORMATS, "txt")
+    return Source.model_validate({"table": table}) if is_name and not list_files(spark, str(source.path)) else source
 
 
 def _body(session: Session, source: Source) -> list[str]:
     is_one_table = source.table and session.spark.catalog.tableExists(source.table)
+    if source.table and not (is_one_table or session.spark.catalog.databaseExists(source.table)):
+        raise InputError(f"There is no file, folder, table or schema called {source.table}.", "Check the name.")
     if not is_one_table and "person" in omop_sources(session, source):
         return _standard(session, source, "omop", ["  gender:", "  race:"])
     if source.path and list_files(session.spark, f"{source.path}/data") and not source.path.endswith("*"):
@@ -88,9 +88,7 @@ def _plain(session: Session, found: Guesses) -> list[str]:
         lines.append("patient:  # cannot guess: name the column of patient ids")
     lines += ["time: {step: 1}  # time is in the column names"] if timed_names else _time(found, time)
     markers = found.placeholders()
-    lines.append(
-        f"{'' if markers else '# '}missing: [{', '.join(map(_text, markers or ['-1']))}]  # means not recorded"
-    )
+    lines.append(f"missing: [{', '.join(map(_text, markers))}]  # add any value that means not recorded, such as -1")
     if weight := first(table.fields, guesses.WEIGHT):
         lines.append(f"# weight: {_text(weight.name)}  # if this is a sampling weight")
     others = [column for column in table.fields if column not in (patient, weight) and (timed_names or column != time)]
@@ -111,9 +109,10 @@ def _plain(session: Session, found: Guesses) -> list[str]:
         variables = [f"  {_text(name)}:" for name in codes if name not in covariates][:20]
     else:
         variables = [_column(found, column) for column in others if column.name not in covariates]
-        variables.append(
-            f"  {'' if all('#' in line[:3] for line in variables) else '# '}rows per step: {{kind: count}}"
-        )
+        has_none = all(line.startswith("  #") for line in variables)
+        variables.append(f"  {'' if has_none else '# '}events: {{kind: count}}")
+        if any(CODE_NAME.search(column.name) for column in others):
+            variables.append('  # diabetes: {kind: flag, codes: ["250*", "E11*"], in: ["DIAGNOSIS_COLUMNS*"]}')
     return [
         *lines,
         *_listed("variables", variables, "add `{range: [low, high]}` to set impossible values aside"),

@@ -55,7 +55,7 @@ def locate(spark: SparkSession, path: str, named_format: str | None) -> Files:
     if not files:
         raise InputError(
             f"There is no file with data at {hide_in_path(path)}.",
-            "Check the path, which in a config is relative to the config. Spark skips names that start with _ or a dot.",
+            "Check the path; in a config it is relative to the config. Spark skips names that start with _ or a dot.",
         )
     if named_format is None and _is_delta(spark, path, files):
         return Files("delta", [path], {})

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from fidspark.inputs import sql
-from fidspark.inputs.defaults import ID_NAME
+from fidspark.inputs.defaults import ID_NAME, is_category
 from fidspark.inputs.survey import TIME_FORMS, WORD_FORMS, take_survey
 from fidspark.inputs.table import MOMENTS, Field, Table, fold
 
@@ -36,7 +36,7 @@ WEIGHT = [r"wt|wgt|(survey|sampl(e|ing))weight"]
 class Guesses:
     def __init__(self, table: Table) -> None:
         self.table = table
-        self.survey = take_survey(table, [], table.fields, [], count_distinct=True)
+        self.survey = take_survey(table, [], table.fields, [], is_exploring=True)
         self.patient = first(table.fields, PATIENT)
         patient = self.patient.as_text if self.patient else "NULL"
         facts = {"rows": "count(*)", "patients": f"count(DISTINCT {patient})"}
@@ -58,7 +58,7 @@ class Guesses:
         return is_typed or 2 * self.survey.count(column, TIME_FORMS) > self.rows
 
     def timed_names(self) -> dict[str, dict[int, str]]:
-        """Columns such as hr_0, hr_6, hr_12. A stem may end in a digit, as in cd40, cd420, if its times start at 0 or 1."""
+        """Columns such as hr_0 and hr_6. A stem may end in a digit (cd40, cd420) if its times start at 0 or 1."""
         groups: dict[str, dict[int, str]] = defaultdict(dict)
         for name in (column.name for column in self.table.fields):
             for cut in range(1, len(name)):
@@ -73,7 +73,11 @@ class Guesses:
 
     def placeholders(self) -> list[str]:
         """The spellings of "not recorded" that the table uses. They come from a fixed list, so none is a patient's."""
-        columns = [column.sql for column in self.table.fields if self.survey.forms[column]["placeholder"]]
+        columns = [
+            column.sql
+            for column in self.table.fields
+            if self.survey.forms[column]["placeholder"] and not is_category(column, self.survey)
+        ]
         if not columns:
             return []
         cells = self.table.rows.selectExpr(f"explode(array({', '.join(columns)})) AS value")

@@ -1,6 +1,7 @@
 """A dataset's tables by role, read and surveyed, beside the config that names their columns."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from fidspark.errors import InputError
@@ -74,14 +75,18 @@ def prepared(session: Session, layout: Layout) -> Layout:
 
 
 def _filtered_somewhere(session: Session, tables: dict[str, list[Table]], condition: str) -> dict[str, list[Table]]:
-    """The config's `where` applies to the first role whose tables have its columns."""
-    failures = []
-    for role in filter(tables.get, TABLE_ROLES):
-        try:
-            return {**tables, role: [filtered(session, table, condition) for table in tables[role]]}
-        except InputError as failure:
-            failures.append(failure)
-    raise failures[0]
+    """The config's `where` filters all tables of events if it can, or else the other tables that have its columns."""
+    try:
+        return {**tables, "events": [filtered(session, table, condition) for table in tables["events"]]}
+    except InputError as failure:
+        for role in ("patients", "enrolment"):
+            tried = list(tables[role])
+            for index, table in enumerate(tried):
+                with suppress(InputError):
+                    tried[index] = filtered(session, table, condition)
+            if any(new is not old for new, old in zip(tried, tables[role], strict=True)):
+                return {**tables, role: tried}
+        raise failure from None
 
 
 def _prepare(session: Session, table: Table, spec: Spec, role: str) -> Times:
@@ -94,9 +99,11 @@ def _prepare(session: Session, table: Table, spec: Spec, role: str) -> Times:
         table = replace(table, frame=session.cache(table.frame))
     # Levels and codes need no parsing; they are surveyed only to count the markers in them.
     surveyed = _fields(table, [*_number_names(spec), *(_other_names(spec) if markers else ())])
-    patient = table.find(spec.patient)
-    values = [column for column in (table.fields if needs_all else surveyed) if column != patient]
-    survey = take_survey(table, _fields(table, _time_names(spec)), values, markers, count_distinct=needs_all)
+    keys = _fields(table, [spec.patient, *((spec.long.variable, spec.long.unit) if spec.long else ())])
+    used = set(used_fields(table, spec))
+    candidates = [column for column in table.fields if needs_all and column not in used]
+    values = [column for column in [*surveyed, *candidates] if column not in keys]
+    survey = take_survey(table, _fields(table, _time_names(spec)), values, markers, is_exploring=needs_all)
     return Times(Values(table, survey, markers), table.source.time_format or spec.time.format)
 
 
@@ -104,7 +111,7 @@ def used_fields(table: Table, spec: Spec) -> list[Field]:
     return _fields(table, [*_time_names(spec), *_number_names(spec), *_other_names(spec)])
 
 
-def _fields(table: Table, names: Sequence[str]) -> list[Field]:
+def _fields(table: Table, names: Sequence[str | None]) -> list[Field]:
     return [column for name in names if (column := table.find(name))]
 
 
@@ -118,7 +125,7 @@ def _number_names(spec: Spec) -> list[str]:
     names = [spec.weight, spec.long and spec.long.value]
     names += [covariate.column or covariate.name for covariate in spec.covariates if covariate.bins]
     for variable in spec.variables:
-        if variable.kind not in ("category", "count"):
+        if variable.kind != "category" and not (variable.kind == "count" and variable.column):
             names += (variable.columns or {0: variable.column or variable.name}).values()
     return [name for name in names if name]
 

@@ -43,7 +43,8 @@ def _open(session: Session, spec: Spec) -> Inputs:
         real, skipped = with_variables(read_dataset(session, "real", spec))
         kind = time_kind(real)
     fitted = spec.model_copy(update={"variables": real.spec.variables})
-    layouts, parts, notes = {}, {}, {}
+    layouts, notes = {}, {}
+    parts: dict[str, list[Part]] = {}
     for name in spec.datasets:
         with _about(name):
             layout = layouts[name] = real if name == "real" else read_dataset(session, name, fitted)

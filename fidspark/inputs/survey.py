@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from fidspark.inputs import sql
 from fidspark.inputs.table import Field, Table
 
+WORD_LENGTH = 64  # enough to tell words apart, without moving whole notes between machines
 GAP = "[ '\u00a0\u202f]"
 CLOCK = r"(?:[ T:,]+\d\d?:\d\d.*)?"
 MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[A-Za-z]*\.?"
@@ -23,6 +24,7 @@ NUMBER_PATTERNS = {".": _decimal(r"\.", ","), ",": _decimal(",", r"\.")}
 
 # In both lists the first form that fits is the value's form.
 NUMBER_FORMS = {
+    "bit": "[01]",
     "whole": r"[+-]?\d+",
     "point_or_thousands": r"[+-]?[1-9]\d{0,2}\.\d{3}",
     "point": r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?",
@@ -44,14 +46,14 @@ TIME_FORMS = {
 }
 WORD_FORMS = {
     "truth": "(?i)true|false|yes|no|y|n",
-    "placeholder": r"(?i)na|n/a|#n/a|nan|nat|null|none|\\N|[-_.?*]+",
+    "placeholder": r"NA|na|(?i)n/a|#n/a|nan|nat|null|none|\\N|[-_.?*]+",
 }
 
 
 @dataclass
 class Survey:
     forms: dict[Field, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
-    distinct: Counter[Field] = field(default_factory=Counter)  # roughly, and only where it was asked for
+    words: Counter[Field] = field(default_factory=Counter)  # distinct values that are neither numbers nor times
 
     def count(self, column: Field, forms: Iterable[str]) -> int:
         return sum(self.forms[column][form] for form in forms)
@@ -64,26 +66,34 @@ class Survey:
 
 
 def take_survey(
-    table: Table, times: Sequence[Field], values: Sequence[Field], markers: Sequence[str], count_distinct: bool = False
+    table: Table, times: Sequence[Field], values: Sequence[Field], markers: Sequence[str], is_exploring: bool = False
 ) -> Survey:
-    """One job however many columns there are, and none if no column is text."""
+    """One job however many columns there are, and none if no column is text.
+
+    Exploring is for columns whose use is not known yet: it also looks for dates in them.
+    """
     survey = Survey()
     times = [column for column in dict.fromkeys(times) if column.is_text]
     columns = [column for column in dict.fromkeys([*times, *values]) if column.is_text]
     if not columns:
         return survey
-    as_time = _form({**TIME_FORMS, **NUMBER_FORMS, **WORD_FORMS})
-    as_value = _form({**NUMBER_FORMS, **WORD_FORMS, **(TIME_FORMS if count_distinct else {})})
-    listed = [(sql.is_in("value", markers), "'missing'")] if markers else []
-    form = sql.case([*listed, (f"position < {len(times)}", as_time)], as_value)
+    as_time = {**TIME_FORMS, **NUMBER_FORMS}
+    as_value = {"compact": TIME_FORMS["compact"], **NUMBER_FORMS, **TIME_FORMS} if is_exploring else NUMBER_FORMS
+    form = f"IF(position < {len(times)}, {_form(as_time)}, {_form(as_value)})"
+    is_marker = sql.is_in("value", markers) if markers else "FALSE"
     cells = table.rows.selectExpr(f"posexplode(array({', '.join(c.sql for c in columns)})) AS (position, value)")
+    # Numbers seldom repeat, and are sorted into forms at once. Words repeat, so each is looked at only once.
+    form = sql.case([(is_marker, "'missing'"), (f"ascii(value) <= {ord('9')}", form)])
     cells = cells.where("value IS NOT NULL").selectExpr("position", "value", f"{form} AS form")
-    facts = {"cells": "count(*)", "kinds": "approx_count_distinct(value)" if count_distinct else "max(0)"}
-    for row in sql.aggregate(cells, ["position", "form"], facts):
+    cells = cells.selectExpr("position", "form", f"IF(form IS NULL, left(value, {WORD_LENGTH}), NULL) AS value")
+    word_form = _form({**WORD_FORMS, "name_and_day": TIME_FORMS["name_and_day"]})
+    counted = cells.groupBy("position", "form", "value").count()
+    counted = counted.selectExpr("position", "value", "`count`", f"coalesce(form, {word_form}, 'other') AS form")
+    for row in sql.aggregate(counted, ["position", "form"], {"cells": "sum(`count`)", "words": "count(value)"}):
         survey.forms[columns[row.position]][row.form] = row.cells
-        survey.distinct[columns[row.position]] += row.kinds
+        survey.words[columns[row.position]] += row.words
     return survey
 
 
 def _form(patterns: dict[str, str]) -> str:
-    return sql.case(((sql.matches("value", pattern), f"'{name}'") for name, pattern in patterns.items()), "'other'")
+    return sql.case(((sql.matches("value", pattern), f"'{name}'") for name, pattern in patterns.items()))

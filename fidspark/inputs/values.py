@@ -8,7 +8,7 @@ from fidspark.inputs import sql
 from fidspark.inputs.survey import GAP, NUMBER_FORMS, NUMBER_PATTERNS, Survey
 from fidspark.inputs.table import Field, Table
 
-PLAIN_FORMS = {"whole", "point_or_thousands", "point", "missing"}
+PLAIN_FORMS = {"bit", "whole", "point_or_thousands", "point", "missing"}
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Values:
             (sql.matches(text, NUMBER_PATTERNS[mark]), f"try_cast(replace({bare}, ',', '.') AS DOUBLE)"),
         ]
         # A stray "N" among measurements is not a 0.
-        is_yes_or_no = forms["truth"] >= self.survey.count(column, NUMBER_FORMS)
+        is_yes_or_no = forms["truth"] >= self.survey.count(column, NUMBER_FORMS) - forms["bit"]
         if is_yes_or_no or holds_many_variables:
             for value, words in enumerate((["false", "no", "n"], ["true", "yes", "y"])):
                 branches.append((sql.is_in(f"lower({text})", words if is_yes_or_no else words[:2]), f"{value}D"))

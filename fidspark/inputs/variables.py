@@ -37,7 +37,7 @@ def variable_columns(layout: Layout, table: Table) -> tuple[dict[str, str], list
     """The columns, and rules that count the rows that feed no variable. Those rows stay events."""
     variables = dict(enumerate(layout.spec.variables))
     coded = {i: variable for i, variable in variables.items() if is_coded(layout, table, variable)}
-    own = {i: _from_columns(layout.values(table), variable) for i, variable in variables.items() if i not in coded}
+    own = {i: _from_columns(layout, table, variable) for i, variable in variables.items() if i not in coded}
     columns = {variable_column(i): value for i, value in own.items() if value}
     if not coded:
         return columns, []
@@ -50,12 +50,18 @@ def cell(values: Values, variable: Variable, column: Field) -> str:
         return values.text(column)
     if variable.codes and variable.kind in (None, "binary", "flag", "count") and not variable.in_:
         return f"CAST({any_is_listed([column], variable.codes)} AS TINYINT)"
-    return f"CAST({values.text(column)} IS NOT NULL AS TINYINT)" if variable.kind == "count" else values.number(column)
+    if variable.kind == "count" and not variable.columns:
+        return f"CAST({values.text(column)} IS NOT NULL AS TINYINT)"
+    return values.number(column)
 
 
-def _from_columns(values: Values, variable: Variable) -> str | None:
+def _from_columns(layout: Layout, table: Table, variable: Variable) -> str | None:
     """None if the table does not have the variable."""
-    table = values.table
+    values = layout.values(table)
+    if (layout.spec.long or layout.spec.real.standard) and not variable.in_ and table.find(variable.name):
+        # The codes are those of the real data's long table; this table has the variable as a column.
+        kind = "amount" if variable.kind == "count" and not variable.column else variable.kind
+        variable = variable.model_copy(update={"codes": None, "kind": kind})
     marks_rows = not variable.column and (variable.kind == "count" or (variable.kind == "flag" and variable.in_))
     column = None if marks_rows else table.find(variable.column or variable.name)
     if variable.kind == "count" and marks_rows and not variable.in_ and table.find(variable.name):
@@ -83,7 +89,7 @@ def absence(layout: Layout, variable: Variable) -> InputError | None:
         if not any(table.matching([pattern]) for table in tables):
             return no_such_column(tables, pattern, f"{key}.in")
     if variable.columns or any(
-        is_coded(layout, table, variable) or _from_columns(layout.values(table), variable) for table in tables
+        is_coded(layout, table, variable) or _from_columns(layout, table, variable) for table in tables
     ):
         return None
     return no_such_column(tables, variable.column or variable.name, key)

@@ -87,10 +87,10 @@ def _scores(view: View, title: str, scores: pd.DataFrame, metrics: Sequence[str]
     for (variable, covariate, level), found in places.items():
         references = {row.metric: row.reference for row in found.values() if pd.notna(row.reference)}
         is_telling = any(reference != 1 for reference in references.values())  # a similarity's reference is always 1
-        lines = [[Cell(REAL), *(_numeric(references.get(metric)) for metric in metrics)]] if is_telling else []
+        lines = [[Cell(REAL), *(Cell(number(references.get(metric)), "score") for metric in metrics)]] if is_telling else []
         for dataset in (name for name in view.others if any((name, metric) in found for metric in metrics)):
             lines.append([Cell(dataset), *(_score(found.get((dataset, metric))) for metric in metrics)])
-        heads = [Cell(variable, "first"), Cell(stratum(covariate, level))]
+        heads = [Cell("All together" if variable == ALL else variable, "first"), Cell(stratum(covariate, level))]
         rows += [[*(heads if at == 0 else [Cell("")] * 2), *line] for at, line in enumerate(lines)]
     total = len(rows) + len(ranked[len(kept) :].drop_duplicates(["place", "dataset"]))
     yield from _listing(title, ["Variable", "Subgroup", "Dataset", *metrics], rows, total)
@@ -98,12 +98,12 @@ def _scores(view: View, title: str, scores: pd.DataFrame, metrics: Sequence[str]
 
 def _score(row: Any) -> Cell:
     if row is None or row.suppressed:
-        return _numeric(None, row is not None)
+        return Cell(NO_VALUE if row is None else SUPPRESSED, "score quiet")
     band = f"{number(row.noise_low)} to {number(row.noise_high)}" if pd.notna(row.noise_low) else ""
     note = row.note if isinstance(row.note, str) and pd.isna(row.value) else ""
     text = ("\N{BLACK UP-POINTING TRIANGLE} " if row.outside else "") + number(row.value)
     blind = "\N{DAGGER}" if pd.notna(row.blind) and row.blind else ""
-    return Cell(text + blind, "number outside" if row.outside else "number", note or band)
+    return Cell(text + blind, "score outside" if row.outside else "score", note or band)
 
 
 def other_score_listings(view: View) -> Iterator[Listing]:

@@ -19,7 +19,7 @@ def _check_dataset_names(spec: DataSpec) -> None:
     for name in spec.synthetic:
         if name.strip().lower() in ("", "real", "holdout", "baselines") or _is_baseline(name.lower()):
             raise InputError(
-                f"The config's `synthetic.{name}` has a name that is kept for the real data, the holdout or a baseline.",
+                f"The config's `synthetic.{name}` has a name kept for the real data, the holdout or a baseline.",
                 "Name the dataset after its generator, such as `timegan`.",
             )
 

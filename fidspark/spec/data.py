@@ -48,7 +48,7 @@ class Time(Section):
     format: str | None = None
     origin: NamedOrigin | IndexDate | None = None
     step: str | None = None
-    max_steps: int | None = Field(None, ge=1)
+    max_steps: int | None = Field(default=None, ge=1)
 
     @model_validator(mode="before")
     @classmethod
@@ -78,7 +78,7 @@ class Variable(Section):
     column: str | None = None
     columns: dict[FiniteFloat, str] | None = None
     codes: OneOrMany[str] | None = None
-    in_: OneOrMany[str] | None = Field(None, alias="in")
+    in_: OneOrMany[str] | None = Field(default=None, alias="in")
     unit_code: str | None = None  # in a long table with a unit column: the one unit whose rows count
 
     @model_validator(mode="before")
@@ -117,10 +117,10 @@ class Covariate(Section):
     name: str
     column: str | None = None
     code: str | None = None  # in a long table; with a closing *, the level is the rest of the code
-    bins: tuple[FiniteFloat, ...] | None = Field(None, min_length=1)
-    from_: Literal["birth"] | None = Field(None, alias="from")  # age in whole years
+    bins: tuple[FiniteFloat, ...] | None = Field(default=None, min_length=1)
+    from_: Literal["birth"] | None = Field(default=None, alias="from")  # age in whole years
     at: dt.date | None = None  # the day on which age is taken; by default the patient's first enrolment or event
-    cross: tuple[str, ...] | None = Field(None, min_length=2)  # an intersection of other covariates
+    cross: tuple[str, ...] | None = Field(default=None, min_length=2)  # an intersection of other covariates
 
     @field_validator("bins")
     @classmethod

@@ -25,7 +25,7 @@ class Source(Section):
     path: str | None = None
     table: str | None = None
     sql: str | None = None
-    frame: Any = Field(None, repr=False)
+    frame: Any = Field(default=None, repr=False)
     format: str | None = None
     options: dict[str, str] = Field(default_factory=dict, repr=False)
     columns: dict[str, str] = Field(default_factory=dict)  # the config's name for a column, then this table's

@@ -38,7 +38,7 @@ def test_a_long_table_keeps_every_row_and_one_unit(spark):
 def test_a_long_table_by_default_audits_its_numeric_codes(spark):
     result = read(spark, LABS, long=LONG, covariates=["Age"])
     assert [variable.name for variable in result.inputs.spec.variables] == ["glucose"]
-    with pytest.raises(InputError, match="`variables.sodium` names `sodium`, which is not a column, nor a code"):
+    with pytest.raises(InputError, match=r"`variables.sodium` names `sodium`, which is not a column, nor a code"):
         read(spark, LABS, long=LONG, variables=["sodium"])
 
 

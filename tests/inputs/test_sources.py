@@ -45,7 +45,7 @@ def test_jdbc_takes_its_password_from_the_environment(spark, monkeypatch):
     result = read(spark, {"format": "jdbc", "options": {**options, "password": "${TEST_PASSWORD}"}})
     assert result.by_patient("v0") == {"1": 1.5, "2": 2.5}
     assert "SECRET" not in json.dumps(result.inputs.datasets[0].described)
-    with pytest.raises(InputError, match="cannot (read|open) the jdbc source") as raised:
+    with pytest.raises(InputError, match=r"cannot (read|open) the jdbc source") as raised:
         read(spark, {"format": "jdbc", "options": {"url": "jdbc:nothing:db;password=SECRET", "dbtable": "t"}})
     assert "SECRET" not in str(raised.value)
 
@@ -77,7 +77,7 @@ def test_a_source_that_gives_nothing_is_refused(spark, real, expected):
 def test_a_delta_table_is_never_read_as_plain_parquet(spark, tmp_path):
     (tmp_path / "_delta_log").mkdir()
     VISITS.to_parquet(tmp_path / "part.parquet")
-    with pytest.raises(InputError, match="(?i)delta|connector"):
+    with pytest.raises(InputError, match=r"(?i)delta|connector"):
         read(spark, tmp_path)
 
 

@@ -13,9 +13,10 @@ CONFIG = {"variables": {"heart rate": None, "note": {"kind": "category"}}}
 SAVED = {
     "semicolons and decimal commas": 'id;t;heart rate;note\n007;1;61,5;"a ""b"", c"\n7;2;1.070,25;é\n',
     "tabs, padding and thousands": 'ID\tT\t Heart_Rate \tNOTE\n007 \t1\t 61.5\t"a ""b"", c"\n7\t2\t1,070.25\té\n',
-    "pipes, titles and empty rows": 'Vitals|||\nby id\n\nid|t|heart rate|note\n|||\n007|1|61.5|"a ""b"", c"\n\n7|2|1070.25|é',
-    "mark, returns and a quoted newline": '\ufeff"id",t,heart rate,note,more\r\n007,1,61.5,"a ""b"", c","x\r\n9,9,9,9,9"\r\n'
-    "7,2,1070.25,é,\r\n",
+    "pipes and titles": 'Vitals|||\nby id\n\nid|t|heart rate|note\n|||\n007|1|61.5|"a ""b"", c"\n\n7|2|1070.25|é',
+    "mark, returns and a quoted newline": (
+        '\ufeff"id",t,heart rate,note,more\r\n007,1,61.5,"a ""b"", c","x\r\n9,9,9,9,9"\r\n7,2,1070.25,é,\r\n'
+    ),
 }
 
 

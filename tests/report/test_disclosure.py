@@ -266,3 +266,11 @@ def test_the_order_of_findings_does_not_give_away_a_suppressed_verdict():
     reordered = disclose({**tables, "findings": tables["findings"][::-1]}, ABOUT, load_policy("cms"))[0]
     key = ["check", "variable", "covariate", "level"]
     assert reordered["findings"][key].to_numpy().tolist() == released(1, "cms")["findings"][key].to_numpy().tolist()
+
+
+def test_a_mean_that_one_wild_value_could_drive_is_suppressed():
+    lone = ordinary()["series"].query("variable == 'pulse' and level == '(all)'")[:1]
+    series = pd.concat([ordinary()["series"], lone.assign(step=9, patients=1, nonzero=1, value=OUTLIER, sd=0)])
+    scores = disclose({**ordinary(), "series": series}, ABOUT, load_policy("cms"))[0]["scores"]
+    slopes = scores.query("metric == 'slope'")
+    assert list(slopes.variable[slopes.suppressed]) == ["pulse"]

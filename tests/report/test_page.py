@@ -63,7 +63,7 @@ def test_a_report_is_self_contained_and_its_links_lead_somewhere(kind):
 
 
 def test_unknown_metrics_and_checks_are_in_the_internal_report():
-    assert '<th class="number">mine</th>' in reports()["internal"]
+    assert '<th class="score">mine</th>' in reports()["internal"]
     assert "mine: " in reports()["internal"]
 
 

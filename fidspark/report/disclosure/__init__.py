@@ -38,7 +38,7 @@ def disclose(tables: Tables, about: dict[str, Any], policy: Policy) -> tuple[Tab
         "silhouettes": counts.release_silhouettes(tables, names, policy),
         "quality": counts.release_quality(tables, names, policy),
     }
-    support = Support(tables["series"], shown, min_patients(about), policy)
+    support = Support(tables, shown, min_patients(about), policy)
     released["scores"] = release_scores(tables["scores"], released, support, names)
     released["findings"] = release_findings(tables["findings"], released, support, names)
     return released, _release_about(about, names)

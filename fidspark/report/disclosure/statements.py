@@ -14,15 +14,16 @@ from fidspark.tables import ALL, MEAN, REAL, Tables
 TRAJECTORY_METRICS = ("sampen", "sampen_undefined", "sampen_pooled", "slope", "slope_sign", "curvature", "dtw_mean")
 SERIES_CHECKS = ("series", "spread")
 TRAJECTORY_CHECKS = ("entropy", "trend", "dtw", "clusters", "dynamics", "correlation", "visits")
-CHECKS = (*SERIES_CHECKS, *TRAJECTORY_CHECKS, "mix", "validity", "copies")
+CHECKS = (*SERIES_CHECKS, *TRAJECTORY_CHECKS, "validity", "mix", "copies")
 SCORE_NUMBERS = ["value", "reference", "noise_low", "noise_high"]
 
 
 class Support:
     """What was released of each series, for asking whether a statement rests on it."""
 
-    def __init__(self, series: pd.DataFrame, shown: pd.Series, min_patients: int, policy: Policy) -> None:
-        key = ["dataset", *WHERE]
+    def __init__(self, tables: Tables, shown: pd.Series, min_patients: int, policy: Policy) -> None:
+        series, key = tables["series"], ["dataset", *WHERE]
+        self._with_outliers = _with_outliers(tables)
         self._policy = policy
         gaps = series[~shown & (series.patients >= min_patients)]
         self._gaps = {at: gaps.step.to_numpy()[rows] for at, rows in gaps.groupby(key).indices.items()}
@@ -37,8 +38,9 @@ class Support:
         return all(((steps < first) | (steps > last)).all() for steps in gaps)
 
     def is_untroubled(self, row: Any) -> bool:
-        """No point was hidden for a small numerator or a dominant patient."""
-        return self._troubled.isdisjoint(_sides(row, row.variable))
+        """No point was hidden for a small numerator or a dominant patient, and no outlier could drive a mean."""
+        sides = _sides(row, row.variable)
+        return self._troubled.isdisjoint(sides) and self._with_outliers.isdisjoint(side[:2] for side in sides)
 
     def is_seen(self, row: Any, variable: str | None) -> bool:
         """On each side that has the variable at all, enough patients have it for some point to be released."""
@@ -52,6 +54,16 @@ class Support:
     def smallest(self, rows: pd.DataFrame) -> np.ndarray:
         sizes = rows[["n_real", "n_dataset"]].astype(float)
         return self._policy.rounded(sizes.where(sizes > 0).min(axis=1))
+
+
+def _with_outliers(tables: Tables) -> set[tuple[str, str]]:
+    """The datasets and variables in which one step strays further than all steps together usually do."""
+    points = tables["series"].query("covariate == @ALL")
+    by_series = points.groupby(["dataset", "variable"])
+    squares = points.patients * (points.sd.fillna(0) ** 2 + (points.value - by_series.value.transform("median")) ** 2)
+    usual_sd = points.variable.map(tables["variables"].set_index("variable").sd)
+    stray = points[squares > by_series.patients.transform("sum") * (2 * usual_sd) ** 2]
+    return {(row.dataset, name) for row in stray.itertuples() for name in (row.variable, ALL)}
 
 
 def _sides(row: Any, variable: str | None) -> list[tuple[str | None, ...]]:
@@ -130,6 +142,8 @@ def release_findings(findings: pd.DataFrame, released: Tables, support: Support,
         summary=findings.claim.where(shown),
         effect=np.where(has_effect, significant(findings.effect, 2), np.nan),
         tolerance=findings.tolerance.where(has_effect),
+        first_step=findings.first_step.where(has_effect),
+        last_step=findings.last_step.where(has_effect),
         fewest_patients=np.where(shown, support.smallest(findings), np.nan),
         cause=findings.cause.where(shown),
         suppressed=~shown,
