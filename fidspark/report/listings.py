@@ -87,7 +87,9 @@ def _scores(view: View, title: str, scores: pd.DataFrame, metrics: Sequence[str]
     for (variable, covariate, level), found in places.items():
         references = {row.metric: row.reference for row in found.values() if pd.notna(row.reference)}
         is_telling = any(reference != 1 for reference in references.values())  # a similarity's reference is always 1
-        lines = [[Cell(REAL), *(Cell(number(references.get(metric)), "score") for metric in metrics)]] if is_telling else []
+        lines = (
+            [[Cell(REAL), *(Cell(number(references.get(metric)), "score") for metric in metrics)]] if is_telling else []
+        )
         for dataset in (name for name in view.others if any((name, metric) in found for metric in metrics)):
             lines.append([Cell(dataset), *(_score(found.get((dataset, metric))) for metric in metrics)])
         heads = [Cell("All together" if variable == ALL else variable, "first"), Cell(stratum(covariate, level))]
