@@ -92,7 +92,7 @@ def series_figures(panels: SeriesPanels) -> Iterator[Figure]:
 
 
 def _whole_population(panels: SeriesPanels, datasets: list[str], variables: list[str]) -> Figure:
-    places = [(variable, ALL, ALL) for variable in variables[:MOST_PANELS]]
+    places: list[Place] = [(variable, ALL, ALL) for variable in variables[:MOST_PANELS]]
     lines = [panels.panel(datasets, place) for place in places]
     for panel, variable in zip(lines, variables, strict=False):
         panel.title = variable
