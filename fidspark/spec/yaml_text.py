@@ -1,5 +1,6 @@
 """Read YAML with every value as the text that was typed: `NO` is Norway, and `007` is not 7."""
 
+import re
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,9 @@ import yaml
 from fidspark import limits
 from fidspark.errors import InputError
 
+# Text copied from a web page has no-break spaces where YAML needs plain ones.
+PASTED_SPACES = re.compile(rb"(?m)(?:^|(?<=[:,-]))(?: |\xc2\xa0)+")
+
 
 def read_yaml(path: Path) -> dict[str, Any]:
     try:
@@ -17,7 +21,8 @@ def read_yaml(path: Path) -> dict[str, Any]:
                 f"The config {path} is larger than {limits.CONFIG_BYTES:,} bytes.",
                 "Check that it is the config and not a table. Shorten code lists with prefixes such as E11*.",
             )
-        config = _plain(yaml.compose(path.read_bytes(), Loader=yaml.BaseLoader), count())
+        content = PASTED_SPACES.sub(lambda run: run[0].replace(b"\xc2\xa0", b" "), path.read_bytes())
+        config = _plain(yaml.compose(content, Loader=yaml.BaseLoader), count())
     except OSError as error:
         raise InputError(f"The config {path} cannot be read: {error.strerror}.", "Check its path.") from None
     except yaml.MarkedYAMLError as error:

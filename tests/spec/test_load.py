@@ -35,6 +35,11 @@ def test_text_stays_as_typed(from_text):
     )
 
 
+def test_no_break_spaces_from_a_web_page_are_spaces(from_text):
+    spec = from_text("time:\n~~column:~t\ncovariates:\n-~a~b\nmissing: [NA,~-1]".replace("~", "\u00a0"))
+    assert (spec.time.column, spec.covariates[0].name, spec.missing) == ("t", "a\u00a0b", ("NA", "-1"))
+
+
 def test_paths_are_relative_to_where_they_were_written(from_text, tmp_path, monkeypatch):
     (tmp_path / "here").mkdir()
     monkeypatch.chdir(tmp_path / "here")
