@@ -9,11 +9,14 @@ from fidspark.events import EVENT, PERSON, SPAN, TimeKind, covariate_column, var
 from fidspark.inputs import sql
 from fidspark.inputs.layout import STATIC, Layout
 from fidspark.inputs.session import Session
-from fidspark.inputs.table import Rule, Table, no_such_column
+from fidspark.inputs.table import Field, Rule, Table, no_such_column
 from fidspark.inputs.times import end_of_day
 from fidspark.inputs.variables import LongRows, cell, covariate_code, variable_columns
 from fidspark.inputs.where import FILTERED
 from fidspark.spec.data import IndexDate
+
+TOTALS = ("total", "totals", "total:", "subtotal", "grand total")
+ROUNDED_ID = r"-?\d(?:[.,]\d{1,5})?E\+\d\d"  # 1.23457E+18 stands for many patients
 
 
 @dataclass(frozen=True)
@@ -136,19 +139,33 @@ def _part(
     must_hold = list(table.rules)
     if has_ids:
         column = table.need(layout.spec.patient, "patient")
-        columns = {
-            "patient": column.sql if column.type in sql.INTEGERS else layout.values(table).text(column),
-            **columns,
-        }
-        must_hold.append(Rule(column.name, "row has no patient id", f"{columns['patient']} IS NOT NULL"))
+        patient, id_rules = _patient_id(layout, table, column)
+        columns = {"patient": patient, **columns}
+        must_hold += id_rules
     must_hold += rules or []
     counted = [*must_hold, *(notes or [])]
     problem = sql.case(
         ((f"NOT coalesce({rule.holds}, FALSE)", i) for i, rule in enumerate(counted)), "CAST(NULL AS INT)"
     )
+    columns = columns | layout.carried.get(id(table), {})
     columns = {**columns, "kept": sql.all_of(rule.holds for rule in must_hold), "problem": problem}
     rows = table.frame.selectExpr(*(f"{value} AS {name}" for name, value in columns.items()))
     return Part(table, role, rows, [(rule.column, rule.problem) for rule in counted])
+
+
+def _patient_id(layout: Layout, table: Table, column: Field) -> tuple[str, list[Rule]]:
+    """The id, and the rules that it must meet. A text file may have been through a spreadsheet or pandas."""
+    patient = column.sql if column.type in sql.INTEGERS else layout.values(table).text(column)
+    rules = [Rule(column.name, "row has no patient id", f"{patient} IS NOT NULL")]
+    if not table.delimiter:
+        return patient, rules
+    is_rounded = f"contains({patient}, 'E+') AND {sql.matches(patient, ROUNDED_ID)}"
+    rules += [
+        Rule(column.name, "row is a total", f"NOT {sql.is_in(f'lower({patient})', TOTALS)}"),
+        Rule(column.name, "id was rounded by a spreadsheet", f"NOT ({is_rounded})"),
+    ]
+    # pandas writes 7 as 7.0 in a table that has a blank id, and as 7 in the others.
+    return f"IF(endswith({patient}, '.0'), {sql.replace(patient, '^(-?[0-9]+)[.]0$', '$1')}, {patient})", rules
 
 
 def _numbered(rows: DataFrame) -> DataFrame:

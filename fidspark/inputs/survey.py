@@ -22,6 +22,10 @@ def _decimal(mark: str, grouping: str) -> str:
 
 NUMBER_PATTERNS = {".": _decimal(r"\.", ","), ",": _decimal(",", r"\.")}
 
+# A number as accounts show it: $1,070.25, 12,50 €, and (20.50) or 20.50- or a typeset minus for a refund.
+CURRENCY = rf"{GAP}?[$€£¥]{GAP}?"
+DRESSED = rf"[(+\u2212-]?(?:{CURRENCY})?[(\u2212-]?[.,]?\d(?:[\d.,]|{GAP})*[)-]?(?:{CURRENCY})?\)?"
+
 # In both lists the first form that fits is the value's form.
 NUMBER_FORMS = {
     "bit": "[01]",
@@ -54,6 +58,7 @@ WORD_FORMS = {
 class Survey:
     forms: dict[Field, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     words: Counter[Field] = field(default_factory=Counter)  # distinct values that are neither numbers nor times
+    dressed: set[Field] = field(default_factory=set)  # columns with numbers that must be `undressed`
 
     def count(self, column: Field, forms: Iterable[str]) -> int:
         return sum(self.forms[column][form] for form in forms)
@@ -88,12 +93,22 @@ def take_survey(
     cells = cells.selectExpr("position", "form", f"IF(form IS NULL, left(value, {WORD_LENGTH}), NULL) AS value")
     word_form = _form({**WORD_FORMS, "name_and_day": TIME_FORMS["name_and_day"]})
     counted = cells.groupBy("position", "form", "value").count()
-    counted = counted.selectExpr("position", "value", "`count`", f"coalesce(form, {word_form}, 'other') AS form")
-    for row in sql.aggregate(counted, ["position", "form"], {"cells": "sum(`count`)", "words": "count(value)"}):
+    counted = counted.selectExpr("*", f"IF({sql.matches('value', DRESSED)}, {undressed('value')}, NULL) AS bare")
+    form = f"coalesce(form, {_form(NUMBER_FORMS, 'bare')}, {word_form}, 'other')"
+    counted = counted.selectExpr("position", "value", "bare", "`count`", f"{form} AS form")
+    facts = {"cells": "sum(`count`)", "words": "count(value)", "dressed": "count(bare)"}
+    for row in sql.aggregate(counted, ["position", "form"], facts):
         survey.forms[columns[row.position]][row.form] = row.cells
         survey.words[columns[row.position]] += row.words
+        if row.dressed and row.form in NUMBER_FORMS:
+            survey.dressed.add(columns[row.position])
     return survey
 
 
-def _form(patterns: dict[str, str]) -> str:
-    return sql.case(((sql.matches("value", pattern), f"'{name}'") for name, pattern in patterns.items()))
+def undressed(text: str) -> str:
+    bare = sql.replace(sql.replace(text, CURRENCY, ""), "\u2212", "-")
+    return sql.replace(bare, r"^\((.+)\)$|^(.+)-$", "-$1$2")
+
+
+def _form(patterns: dict[str, str], value: str = "value") -> str:
+    return sql.case(((sql.matches(value, pattern), f"'{name}'") for name, pattern in patterns.items()))

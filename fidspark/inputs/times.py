@@ -1,7 +1,7 @@
 """Tell what kind of time a column holds, and read it as seconds or as a plain number."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from fidspark.errors import InputError
 from fidspark.events import TimeKind
@@ -13,6 +13,7 @@ from fidspark.inputs.values import Values
 DAY = 86_400
 DATE_FORMS = [form for form in TIME_FORMS if form != "elapsed"]
 EPOCH_UNITS = {"epoch_s": 1, "epoch_ms": 10**3, "epoch_us": 10**6, "epoch_ns": 10**9}
+DAY_COUNTS = {"excel": 25_569, "sas": 3_653}  # the number that each gives to 1970-01-01
 MONTH_NAMES = "janfebmaraprmayjunjulaugsepoctnovdec"
 KIND_NAMES = {"date": "dates", "elapsed": "elapsed times", "number": "plain numbers"}
 
@@ -69,6 +70,9 @@ class Times:
         midyear = _seconds(f"concat(left({text}, 4), '-07-01')")
         return f"IF({sql.matches(text, YEAR + '(?:[.]0)?')}, {midyear}, {self.read(column, kind)})"
 
+    def is_in_nanoseconds(self, column: Field) -> bool:
+        return column.type == "bigint" and not self.format and self._numeric_format(column) == "epoch_ns"
+
     def mismatch(self, column: Field, kind: TimeKind) -> InputError:
         return InputError(
             f"`{column.name}` in {self.values.table.label} holds {KIND_NAMES[self.kind(column) or kind]}, "
@@ -77,6 +81,8 @@ class Times:
         )
 
     def _date(self, column: Field, text: str) -> str:
+        if self.format in DAY_COUNTS:
+            return self._counted_days(column, text, DAY_COUNTS[self.format])
         pattern = self.format if column.is_text else self._numeric_format(column) or self.format or "yyyyMMdd"
         if pattern in EPOCH_UNITS:
             units = EPOCH_UNITS[str(pattern)]
@@ -89,6 +95,12 @@ class Times:
         # The branch taken depends on the value alone, so dates and timestamps can be mixed.
         branches = [(sql.matches(text, TIME_FORMS[form]), self._in_form(form, column, text)) for form in forms]
         return f"coalesce({', '.join([*readings, sql.case(branches, sql.NULL_NUMBER)])})"
+
+    def _counted_days(self, column: Field, text: str, epoch: int) -> str:
+        """The format may be the config's, and so also reach tables whose dates are written out."""
+        days = f"nanvl(CAST({self.values.number(column)} AS DOUBLE), NULL)"
+        counted = f"IF(abs({days}) < 1e7, round(({days} - {epoch}) * {DAY}), NULL)"
+        return f"coalesce({counted}, {replace(self, format=None)._date(column, text)})"
 
     def _in_form(self, form: str, column: Field, text: str) -> str:
         if form == "iso":

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from fidspark.errors import InputError
 from fidspark.inputs import sql
-from fidspark.inputs.survey import GAP, NUMBER_FORMS, NUMBER_PATTERNS, Survey
+from fidspark.inputs.survey import GAP, NUMBER_FORMS, NUMBER_PATTERNS, Survey, undressed
 from fidspark.inputs.table import Field, Table
 
 PLAIN_FORMS = {"bit", "whole", "point_or_thousands", "point", "missing"}
@@ -41,6 +41,8 @@ class Values:
                 "Name another column, or give the variable `kind: category`.",
             )
         text, forms, mark = self.text(column), self.survey.forms[column], self._decimal_mark(column)
+        if column in self.survey.dressed:
+            text = undressed(text)
         if mark == "." and PLAIN_FORMS.issuperset(forms):
             return f"try_cast({text} AS DOUBLE)"
         bare = sql.replace(text, f"{GAP}|{',' if mark == '.' else '[.]'}", "")

@@ -28,7 +28,11 @@ class Read:
 
 
 def read(spark, real, **config):
-    with open_inputs(spark, load_spec({"real": real, "patient": "id", "time": "t", **config})) as inputs:
+    return read_config(spark, load_spec({"real": real, "patient": "id", "time": "t", **config}))
+
+
+def read_config(spark, spec):
+    with open_inputs(spark, spec) as inputs:
         records = {each.name: [_plain(row) for row in each.events.collect()] for each in inputs.datasets}
     return Read(inputs, records)
 

@@ -81,6 +81,12 @@ def test_a_delta_table_is_never_read_as_plain_parquet(spark, tmp_path):
         read(spark, tmp_path)
 
 
+def test_only_the_columns_in_use_are_read(spark, tmp_path, capsys):
+    VISITS.to_parquet(tmp_path / "a.parquet")
+    read(spark, tmp_path / "a.parquet", variables=["x"]).inputs.datasets[0].events.explain("formatted")
+    assert "ReadSchema: struct<id:bigint,t:bigint,x:double>" in capsys.readouterr().out
+
+
 def test_the_session_is_left_as_it_was(spark, write):
     spec = load_spec({"real": write("a.csv", "id,t,x\n1,0,1\n"), "patient": "id", "time": "t", "where": "x > 0"})
     before = spark.sql("SET").collect()

@@ -20,6 +20,7 @@ SAVED = {
 }
 
 
+@pytest.mark.e2e
 def test_ways_of_saving_give_the_same_rows(spark, write):
     sources = {name: write(f"{i}.csv", text.encode()) for i, (name, text) in enumerate(SAVED.items())}
     sources["windows"] = {"path": write("w.txt", CLEAN.encode("cp1252")), "encoding": "windows-1252"}
@@ -34,12 +35,17 @@ def test_ways_of_saving_give_the_same_rows(spark, write):
 
 
 def test_rows_that_cannot_be_used_are_counted(spark, write):
-    path = write("a.csv", "id,t,x,y\n1,1,5,\n2,1,6,7\n3,1,7,\n4,1,1,200,\n,1,8,9\n5,1,9,1\n")
+    path = write(
+        "a.csv",
+        "id,t,x,y\n1,1,5,\n1,2,5,\n2,1,6,7\n3,1,7,\n4,1,1,200,\n,1,8,9\n5.0,1,9,1\n1.23457E+18,1,2,\nTotal,,38,\n",
+    )
     result = read(spark, path, variables=["x"])
     assert result.by_patient("v0") == {"1": 5, "2": 6, "3": 7, "5": 9}
     assert result.set_aside() == {
         ("(row)", "row has more or fewer fields than the header"): 1,
         ("id", "row has no patient id"): 1,
+        ("id", "id was rounded by a spreadsheet"): 1,
+        ("id", "row is a total"): 1,
     }
 
 

@@ -38,6 +38,7 @@ def test_any_spelling_of_a_moment_gives_that_moment(spark, settings, ansi, zone)
     assert spark.conf.get("spark.sql.session.timeZone") == zone
 
 
+@pytest.mark.e2e
 def test_dates_mix_with_timestamps_and_bad_ones_are_marked(spark, settings):
     settings("spark.sql.ansi.enabled", "true")
     cases = {
@@ -93,10 +94,16 @@ def test_a_format_settles_what_is_in_doubt(spark):
     others = {
         "american": {"frame": text_frame(spark, t=["04/03/20"]), "time_format": "MM/dd/yy"},
         "epoch": {"frame": pd.DataFrame({"id": [0], "t": [1585872000500]}), "time_format": "epoch_ms"},
+        "excel": {"frame": text_frame(spark, t=["43924.25", "2020-04-03"]), "time_format": "excel"},
+        "sas": {"frame": pd.DataFrame({"id": [0], "t": [22008]}), "time_format": "sas"},
     }
     result = read(spark, doubtful, time={"column": "t", "format": "dd/MM/yyyy"}, synthetic=others, **COUNT)
     day = seconds(2020, 4, 3)
-    assert [times_of(result, name) for name in ["real", *others]] == [[day, day + 36_000], [day], [day + 0.5]]
+    assert (
+        dt.date(1899, 12, 30) + dt.timedelta(43924) == dt.date(1960, 1, 1) + dt.timedelta(22008) == dt.date(2020, 4, 3)
+    )
+    expected = [[day, day + 36_000], [day], [day + 0.5], [day + 6 * 3600, day], [day]]
+    assert [times_of(result, name) for name in ["real", *others]] == expected
 
 
 @pytest.mark.parametrize(

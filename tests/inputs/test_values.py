@@ -13,8 +13,11 @@ def test_text_is_a_number_a_blank_or_unreadable(spark, settings):
     cases = {"61": 61, " -1.5e2 ": -150, "1,234.5": 1234.5, "1 234": 1234, ".5": 0.5, "": None, "n.d.": None}
     cases |= dict.fromkeys(["___", "NA", "<0.02", "5d", "0x1p3", "Infinity", "N"], BAD)
     answers = ["yes", "No", "TRUE", "false", "Y", "n", "1"] * 2
-    frame = text_frame(spark, t=["0"] * len(cases), x=list(cases), smoker=answers)
-    result = read(spark, frame, variables=["x", "smoker"], missing=["n.d.", -1])
+    paid = {"$1,070.25": 1070.25, "12.5 €": 12.5, "7": 7, "(20.5)": -20.5, "($3)": -3, "$(4.00)": -4, "-$5": -5}
+    paid |= {"20.5-": -20.5, "\u22126": -6, **dict.fromkeys(["3-4", "(7", "-8-", "(-9)", "$"], BAD)}
+    frame = text_frame(spark, t=["0"] * len(cases), x=list(cases), smoker=answers, paid=list(paid))
+    result = read(spark, frame, variables=["x", "smoker", "paid"], missing=["n.d.", -1])
+    assert result.by_patient("v2") == {str(i): value for i, value in enumerate(paid.values())}
     assert result.by_patient("v0") == {str(i): value for i, value in enumerate(cases.values())}
     assert result.by_patient("v1") == {str(i): value for i, value in enumerate([1, 0, 1, 0, 1, 0, 1] * 2)}
     assert result.set_aside() == {("x", "listed in `missing`"): 1}
