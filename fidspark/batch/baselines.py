@@ -84,11 +84,14 @@ def draw_patients(size: int, rng: np.random.Generator) -> np.ndarray:
     return rng.integers(0, size, size)
 
 
+def new_ids(keys: np.ndarray) -> pa.Array:
+    return pc.binary_join_element_wise("b", pa.array(keys).cast(pa.string()), "")
+
+
 def _bootstrap(real: Batch, rng: np.random.Generator) -> Batch:
     # Each draw takes over one real patient's key, which puts it in a random group, and gets a new id from that key.
     drawn = real.take(draw_patients(real.size, rng))
-    ids = pc.binary_join_element_wise("b", pa.array(real.keys).cast(pa.string()), "")
-    return replace(drawn, keys=real.keys, ids=ids)
+    return replace(drawn, keys=real.keys, ids=new_ids(real.keys))
 
 
 def _exchange(pool: np.ndarray, share: float, rng: np.random.Generator) -> np.ndarray:

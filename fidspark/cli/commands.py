@@ -85,9 +85,11 @@ def demo(out: str, patients: int | None) -> int:
 @_seed
 def baseline(config: str, method: str, out: str, seed: int | None) -> None:
     """Write one baseline as a dataset, in the real table's layout. It holds real values: never release it."""
-    from fidspark.plans.baseline import write_baseline
+    from fidspark.plans.baseline import unused_folder, write_baseline
+    from fidspark.session import provided_spark
 
     spec = _load(config, _overrides({"seed": seed, "baseline": (method,)}))
+    unused_folder(out, provided_spark())  # before Spark starts
     with Progress() as progress, discreet():
         progress("Starting Spark")
         spark = get_spark()

@@ -26,6 +26,7 @@ class Layout:
     tables: dict[str, list[Table]]  # by role
     vocabulary: Table | None = None  # code, name and, in OMOP, alias
     ready: dict[int, Times] = field(default_factory=dict)
+    carried: dict[int, dict[str, str]] = field(default_factory=dict)  # by table: columns beside the canonical ones
 
     @property
     def all_tables(self) -> list[Table]:
