@@ -7,10 +7,11 @@ from typing import Any
 from urllib.parse import unquote
 
 from pyspark.sql import DataFrame
+from pyspark.sql.functions import expr
 
 from fidspark.errors import InputError
 from fidspark.inputs import sql
-from fidspark.inputs.csv_header import Header, find_header
+from fidspark.inputs.csv_header import DELIMITERS, Header, find_header
 from fidspark.inputs.files import Files, escaped
 from fidspark.inputs.session import Session
 from fidspark.inputs.table import Rule, Table, fold
@@ -48,6 +49,9 @@ def read_csv(session: Session, label: str, source: Source, files: Files, wanted:
     for part in parts:
         own = header if len(parts) == 1 else find_header([part.header], header.names, given_delimiter, None)
         by_header[own._replace(titles=header.titles)].append(escaped(unquote(part.file)))
+    # With no config to say which columns matter, parts that differ cannot be told from different tables.
+    if not wanted and len({frozenset(map(fold, own.names)) for own in by_header}) > 1:
+        raise InputError(f"The files in {label} have different columns.", "Name one of them, or narrow with a glob.")
     frames = [_rows(session, paths, own, options) for own, paths in by_header.items()]
     table = Table.of(label, source, _stacked(frames))
     *fields, is_whole = table.fields
@@ -70,13 +74,12 @@ def _lines(session: Session, paths: list[str], options: dict[str, str]) -> DataF
 def _inspect(lines: DataFrame, header: Header) -> list[Any]:
     """One pass over the text for each file's own header, and for what decides how it must be parsed."""
     marks = header.known[:3] or [max(header.names, key=len)]
-    squeezed = sql.replace("lower(line)", r"[\s_.-]", "")
     # The search for a word, which is quick, spares nearly every line the regular expression.
     word = max((mark.replace("_", " ").replace("-", " ").replace(".", " ").split() or [""] for mark in marks), key=len)
     is_header = sql.all_of(
         [
             f"contains(lower(line), {sql.literal(max(word, key=len).lower())})",
-            *(f"contains({squeezed}, {sql.literal(fold(mark))})" for mark in marks),
+            *(f"(line RLIKE {sql.literal(_as_cell(mark, header.delimiter))})" for mark in marks),
         ]
     )
     has_odd_quotes = """contains(line, '"') AND (length(line) - length(replace(line, '"', ''))) % 2 = 1"""
@@ -84,12 +87,21 @@ def _inspect(lines: DataFrame, header: Header) -> list[Any]:
         f"""contains(concat({sql.literal(header.delimiter)}, line), {sql.literal(header.delimiter + '"')})"""
     )
     facts = {
-        "header": f"max(IF({is_header}, line, NULL))",
         "odd_quotes": f"count_if({has_odd_quotes})",
         "open_quotes": f"count_if({has_odd_quotes} AND {opens_a_field})",
         "undecoded": f"count_if(contains(line, {sql.literal(chr(0xFFFD))}))",
     }
-    return sorted(sql.aggregate(lines, ["file"], facts))
+    # In two steps, as the maximum of a text column would sort every line.
+    counted = lines.groupBy("file", expr(f"IF({is_header}, line, NULL) AS header"))
+    totals = {"header": "max(header)", **{name: f"sum({name})" for name in facts}}
+    return sorted(sql.aggregate(counted.agg(*(expr(f"{v} AS {k}") for k, v in facts.items())), ["file"], totals))
+
+
+def _as_cell(name: str, delimiter: str) -> str:
+    """A pattern for the name as a whole field, in any spelling that `fold` takes for the same."""
+    gap, edge = r'[\s\h_."\ufeff-]*', f"[{DELIMITERS}\\x{{{ord(delimiter[0]):x}}}]"
+    letters = gap.join(f"\\x{{{ord(letter):x}}}" for letter in name if fold(letter))
+    return f"(?iu)(?:^|{edge}){gap}{letters}{gap}(?:{edge}|$)"
 
 
 def _check(label: str, header: Header, parts: list[Any], encoding: str) -> None:

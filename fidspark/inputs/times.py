@@ -166,8 +166,8 @@ def _seconds(moment: str) -> str:
 def _elapsed(text: str) -> str:
     """Hours and minutes, with or without seconds, after the days that pandas may write before them."""
     clock = f"substring_index({text}, ' ', -1)"
-    parts = f"split(concat({clock}, ':0'), ':')"
-    seconds = " + ".join(f"abs(CAST({parts}[{i}] AS DOUBLE)) * {size}" for i, size in enumerate((3600, 60, 1)))
+    parts = (f"substring_index(substring_index(concat({clock}, ':0'), ':', {i}), ':', -1)" for i in (1, 2, 3))
+    seconds = "abs(CAST({} AS DOUBLE)) * 3600 + CAST({} AS INT) * 60 + CAST({} AS DOUBLE)".format(*parts)
     days = f"IF(contains({text}, ' '), CAST(substring_index({text}, ' ', 1) AS DOUBLE), 0)"
     total = f"{days} * {DAY} + IF(startswith({clock}, '-'), -1, 1) * ({seconds})"
     return f"IF({sql.matches(text, TIME_FORMS['elapsed'])}, {total}, NULL)"

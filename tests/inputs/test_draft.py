@@ -43,6 +43,12 @@ def test_what_cannot_be_guessed_is_said(spark, write):
         draft_config(spark, "no_such.thing")
 
 
+def test_a_folder_of_different_tables_is_not_drafted_as_one(spark, write):
+    write("pair/real.csv", "id,day,heartrate\n1,0,61\n")
+    with pytest.raises(InputError, match="different columns"):
+        draft_config(spark, str(write("pair/synthetic.csv", "day,heartrate\n0,64\n").parent))
+
+
 @pytest.mark.parametrize(
     ("table", "variable"),
     [

@@ -25,6 +25,8 @@ def test_ways_of_saving_give_the_same_rows(spark, write):
     sources = {name: write(f"{i}.csv", text.encode()) for i, (name, text) in enumerate(SAVED.items())}
     sources["windows"] = {"path": write("w.txt", CLEAN.encode("cp1252")), "encoding": "windows-1252"}
     sources["utf-16"] = {"path": write("u.txt", CLEAN.encode("utf-16")), "encoding": "UTF-16"}
+    spaced = 'Vitals\n\nid t heart_rate note\n007 1 61,500 "a ""b"", c"\n7 2 1070,250 é\n'
+    sources["spelled out"] = {"path": write("s.txt", spaced), "delimiter": " ", "decimal": ",", "header_line": 2}
     write("parts/a.csv", 'id,t,heart rate,note\n007,1,61.5,"a ""b"", c"\n')
     write("parts/README.txt", "Not a table\n")
     sources["parts in two orders"] = write("parts/b.csv", "Note;Heart Rate;t;id\né;1070.25;2;7\n").parent
@@ -32,6 +34,12 @@ def test_ways_of_saving_give_the_same_rows(spark, write):
     for name in ["real", *sources]:
         assert result.rows("patient", "time", "v0", "v1", dataset=name) == ROWS, name
         assert result.set_aside(name) == {}, name
+
+
+def test_a_row_that_holds_the_letters_of_the_names_is_not_a_parts_header(spark, write):
+    write("parts/a.csv", "id,t,x,note\nid1,1,5,text\n")
+    result = read(spark, write("parts/b.csv", "note,x,t,id\ntext,6,2,id2\n").parent, variables=["x"])
+    assert result.rows("patient", "time", "v0") == [("id1", 1, 5), ("id2", 2, 6)]
 
 
 def test_rows_that_cannot_be_used_are_counted(spark, write):
