@@ -36,6 +36,7 @@ def run(spark: SparkSession, spec: Spec, progress: Callable[[str], None]) -> Out
     with ExitStack() as until_the_end, ExitStack() as until_freed:
         with stage("read", "Reading the inputs"):
             inputs = until_the_end.enter_context(open_inputs(spark, spec))
+            until_the_end.enter_context(Session(spark)).set(passes.settings([d.events for d in inputs.datasets]))
         with stage("sample", "Sampling patients"):
             sampled = samples.take_samples(inputs.datasets, spec.seed)
         with stage("fit", "Fitting scales and clusters"):

@@ -2,18 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from fidspark.remote_table import RemoteTable
 from fidspark.tables import Tables
-
-if TYPE_CHECKING:
-    from pyspark.sql import DataFrame
 
 
 @dataclass(frozen=True)
 class Outcome:
     tables: Tables
-    patients: "DataFrame"  # a row for each patient and variable, so it stays in Spark
+    patients: RemoteTable
     # Plain JSON values, which go into the manifest:
     #   config    the resolved spec
     #   inputs    {dataset: what was read}

@@ -12,6 +12,7 @@ import pandas as pd
 
 from fidspark import report, store
 from fidspark.failures import discreet
+from fidspark.remote_table import RemoteTable
 from fidspark.store.manifest import INTERNAL, RELEASE
 from fidspark.tables import Tables
 
@@ -27,9 +28,13 @@ class Result:
 
     tables: Tables
     about: dict[str, Any]
-    patients: "DataFrame"
+    _patients: RemoteTable
     policy: str
     close: Callable[[], None]  # frees what Spark has cached for `patients`; the tables stay usable
+
+    @property
+    def patients(self) -> "DataFrame":
+        return self._patients.frame
 
     @property
     def verdicts(self) -> dict[str, str]:
@@ -38,7 +43,7 @@ class Result:
     def write(self, folder: str | os.PathLike[str], *, overwrite: bool = False, reports: bool = True) -> str:
         """Writes the run folder, as `fidspark audit --out` does, and returns its location."""
         location = store.expand_placeholders(os.fspath(folder), dt.datetime.now())
-        with store.claim(store.locate(location, self.patients.sparkSession), overwrite) as claim:
+        with store.claim(store.locate(location, self._patients.source.sparkSession), overwrite) as claim:
             self.save(claim, reports)
         return claim.folder.location
 
@@ -48,7 +53,7 @@ class Result:
         about = dict(self.about)
         with discreet(), ThreadPoolExecutor(1) as background:
             # Spark writes while the driver draws.
-            patients = background.submit(store.stage_patients, claim, self.patients, about["run"])
+            patients = background.submit(store.stage_patients, claim, self._patients, about["run"])
             store.stage_tables(claim, self.tables, about["run"])
             if reports:
                 claim.stage(REPORT, report.internal_report(self.tables, about).encode())

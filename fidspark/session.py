@@ -21,6 +21,12 @@ if TYPE_CHECKING:
 LOOPBACK = "127.0.0.1"
 INSTALL_JAVA = "sudo apt-get install openjdk-17-jre-headless (or: conda install -c conda-forge openjdk=17)"
 _THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
+HAND_OVER = {
+    # Newer Sparks would otherwise put the same shard of every dataset into one task.
+    "spark.sql.unionOutputPartitioning": "false",
+    # Under any other limit Spark 4 adds up the batch's bytes after each row, which triples the cost of a row.
+    "spark.sql.execution.arrow.maxBytesPerBatch": str(2**31 - 1),
+}
 
 
 def get_spark(brief: bool = False) -> "SparkSession":
@@ -68,6 +74,7 @@ def local_settings(brief: bool = False) -> dict[str, str]:
         "spark.sql.shuffle.partitions": str(2 * (os.cpu_count() or 1)),
         "spark.sql.execution.arrow.maxRecordsPerBatch": "65536",
         "spark.sql.execution.arrow.pyspark.enabled": "true",
+        **HAND_OVER,
         **_worker_settings(),
     }
 

@@ -10,6 +10,8 @@ from pandas.api.types import is_list_like
 
 REAL, HOLDOUT = "real", "holdout"
 ALL, MISSING, MEAN = "(all)", "(missing)", "(mean)"
+COHORT = "(cohort)"  # the covariate of a named DTW cohort
+CROSSED = " & "  # between the parts of an intersection's level
 DIFFERS, UNCLEAR, MATCHES = "differs", "unclear", "matches"
 
 Tables = dict[str, pd.DataFrame]

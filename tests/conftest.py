@@ -20,7 +20,7 @@ settings.load_profile("seeded")
 
 
 def pytest_addoption(parser):
-    parser.addoption("--slow", action="store_true", help="also run the packaging and cluster tests")
+    parser.addoption("--slow", action="store_true", help="also run the packaging, cluster and accuracy tests")
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -35,7 +35,7 @@ def pytest_collection_modifyitems(config, items):
 
 @pytest.fixture(scope="session")
 def spark(tmp_path_factory):
-    conf = session.local_settings(brief=True) | {
+    conf = session.local_settings() | {
         "spark.master": "local[2]",
         "spark.driver.memory": "3g",
         "spark.sql.shuffle.partitions": "2",

@@ -17,9 +17,8 @@ from fidspark.batch.rows import Rows
 from fidspark.errors import InputError
 from fidspark.events import covariate_column
 from fidspark.spec.data import Covariate
-from fidspark.tables import MEAN, MISSING
+from fidspark.tables import CROSSED, MEAN, MISSING
 
-CROSSED = " & "
 _NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?")
 
 

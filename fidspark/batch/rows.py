@@ -29,27 +29,25 @@ def starts_of_runs(*columns: np.ndarray) -> np.ndarray:
 
 
 class Rows:
-    """The events of whole patients, from a table that is sorted by `key`. Rows without a time come first."""
+    """The events of whole patients, in order of key and time. Rows without a time come first."""
 
     def __init__(self, table: pa.Table) -> None:
-        self.table = table = _part_colliding_ids(table.combine_chunks())
-        keys = table["key"].to_numpy()
-        first = starts_of_runs(keys)
-        first[1:] |= _id_changes(table)
-        self.starts = np.flatnonzero(first)
-        self.size = len(self.starts)
-        self.keys = keys[self.starts]
-        self.ids = table["patient"].take(self.starts).combine_chunks()
-        self.patient = np.cumsum(first) - 1
-
+        self.table = table = table.combine_chunks()
+        patient = _number_patients(table)
         time = numbers(table["time"])
         ordered = np.where(np.isfinite(time), time, np.inf)
         if table["time"].null_count:
             ordered[table["time"].is_null().to_numpy()] = -np.inf
         rank, distinct = pd.factorize(ordered, sort=True)
-        moment = self.patient * len(distinct) + rank
+        moment = patient * len(distinct) + rank
         self.order = np.argsort(moment)
         self.time, self.rank, self.moment = ordered[self.order], rank[self.order], moment[self.order]
+
+        self.patient = patient[self.order]
+        self.starts = np.flatnonzero(starts_of_runs(self.patient))
+        self.size = len(self.starts)
+        self.keys = table["key"].to_numpy()[self.order[self.starts]]
+        self.ids = table["patient"].take(self.order[self.starts]).combine_chunks()
 
     def has(self, name: str) -> bool:
         return name in self.table.column_names
@@ -85,11 +83,12 @@ class Rows:
         return np.bincount(self.patient[chosen], minlength=self.size)
 
 
-def _id_changes(table: pa.Table) -> np.ndarray:
-    return pc.not_equal(table["patient"][1:], table["patient"][:-1]).to_numpy()
-
-
-def _part_colliding_ids(table: pa.Table) -> pa.Table:
-    """Among a hundred million patients two may share a key, and their rows then arrive interleaved."""
-    collides = _id_changes(table) & ~starts_of_runs(table["key"].to_numpy())[1:]
-    return table.sort_by([("key", "ascending"), ("patient", "ascending")]) if collides.any() else table
+def _number_patients(table: pa.Table) -> np.ndarray:
+    """Each row's patient, in order of key. Among a hundred million patients two may share a key."""
+    patient, keys = pd.factorize(table["key"].to_numpy(), sort=True)
+    one_row = np.empty(len(keys), np.int64)
+    one_row[patient] = np.arange(len(patient))
+    if table["patient"].equals(table["patient"].take(one_row).take(patient)):
+        return patient
+    by_id = pc.rank(table["patient"], tiebreaker="dense").to_numpy().astype(np.int64)
+    return pd.factorize(patient * (len(patient) + 1) + by_id, sort=True)[0]

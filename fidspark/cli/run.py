@@ -59,7 +59,7 @@ def run_demo(out: Path, patients: int | None) -> int:
         raise InputError(f"{out} is not empty, and is not an earlier demo.", "give --out a new folder.")
     data.mkdir(parents=True, exist_ok=True)
     (data / _DEMO_MARK).touch()
-    config = write_demo(None, data, patients) if patients else write_demo(None, data)
+    config = write_demo(data, patients) if patients else write_demo(data)
     code = audit_to_folder(load_spec(config), str(out), overwrite=True, brief=patients is None or patients < 100_000)
     say(f"The demo's config, to copy for your own data: {config}")
     return code

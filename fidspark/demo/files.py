@@ -1,16 +1,12 @@
 """The demo's datasets and config, as files."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import yaml
 
 from fidspark.demo.clinic import SPEC, simulate
 from fidspark.demo.faults import FAULTS
-
-if TYPE_CHECKING:
-    from pyspark.sql import SparkSession
 
 PATIENTS = 20_000
 
@@ -28,11 +24,8 @@ COMMENTS = {
 }
 
 
-def write_demo(spark: "SparkSession | None", folder: Path, patients: int = PATIENTS) -> Path:
-    """Write a real dataset, three synthetic ones and a config into `folder`, and return the config's path.
-
-    The files are small and local, so `spark` is not used.
-    """
+def write_demo(folder: Path, patients: int = PATIENTS) -> Path:
+    """Write a real dataset, three synthetic ones and a config into `folder`, and return the config's path."""
     folder.mkdir(parents=True, exist_ok=True)
     rng = np.random.default_rng(0)
     real = simulate(patients, rng)

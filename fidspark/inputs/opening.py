@@ -1,6 +1,7 @@
 """From a config to the event frame of each dataset."""
 
 from collections.abc import Iterator
+from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Literal
@@ -20,7 +21,7 @@ from fidspark.inputs.meds import read_meds
 from fidspark.inputs.omop import read_omop
 from fidspark.inputs.profile import Profile, set_aside, take_profiles
 from fidspark.inputs.readers import failures_explained
-from fidspark.inputs.session import SETTINGS, Session
+from fidspark.inputs.session import SETTINGS, Session, threads
 from fidspark.inputs.table import no_such_column
 from fidspark.inputs.variables import absence
 from fidspark.spec import Spec
@@ -39,18 +40,17 @@ def open_inputs(spark: SparkSession, spec: Spec) -> Iterator[Inputs]:
 
 
 def _open(session: Session, spec: Spec) -> Inputs:
+    layouts, skipped = _read_all(session, spec)
+    real, notes = layouts["real"], {}
     with _about("real"):
-        real, skipped = with_variables(read_dataset(session, "real", spec))
         kind = time_kind(real)
-    fitted = spec.model_copy(update={"variables": real.spec.variables})
-    layouts, notes = {}, {}
     parts: dict[str, list[Part]] = {}
-    for name in spec.datasets:
+    for name, layout in layouts.items():
         with _about(name):
-            layout = layouts[name] = real if name == "real" else read_dataset(session, name, fitted)
             notes[name] = [*(skipped if layout is real else []), *_absent_variables(layout, spec), *_markers(layout)]
             _check_time_kind(layout, kind)
             parts[name] = build_parts(session, layout, kind, _has_ids(layout, parts.get("real")))
+            parts[name] = [_parsed_once(session, part) for part in parts[name]]
     with failures_explained("the data", {}):
         profiles = take_profiles(list(parts.values()), needs_last_event=real.spec.enrolment is not None)
     datasets = []
@@ -58,6 +58,30 @@ def _open(session: Session, spec: Spec) -> Inputs:
         with _about(name):
             datasets.append(_dataset(name, layouts[name], parts[name], profile, notes[name]))
     return Inputs(real.spec, kind, datasets)
+
+
+def _read_all(session: Session, spec: Spec) -> tuple[dict[str, Layout], Notes]:
+    """Side by side, as a compressed file keeps only one core busy. The others wait if the real data names variables."""
+    standards = [spec.standard, *(sources.standard for sources in spec.datasets.values())]
+    are_settled = bool(spec.variables) and not any(standards)
+    with threads(session.spark) as submit:
+
+        def others(config: Spec) -> dict[str, Future[Layout]]:
+            return {name: submit(read_dataset, session, name, config) for name in spec.datasets if name != "real"}
+
+        reading = others(spec) if are_settled else None
+        with _about("real"):
+            real, skipped = with_variables(read_dataset(session, "real", spec))
+        layouts, fitted = {"real": real}, {"variables": real.spec.variables}
+        for name, future in (reading or others(spec.model_copy(update=fitted))).items():
+            with _about(name):
+                layouts[name] = replace(future.result(), spec=future.result().spec.model_copy(update=fitted))
+    return layouts, skipped
+
+
+def _parsed_once(session: Session, part: Part) -> Part:
+    """Three passes read the events, and parsing text costs more than any of them."""
+    return replace(part, rows=session.cache(part.rows)) if part.table.is_dear else part
 
 
 @contextmanager

@@ -1,14 +1,22 @@
 """Borrow the user's Spark session, and give it back as it was."""
 
-from contextlib import ExitStack, suppress
+import threading
+import warnings
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any
 
-from pyspark import StorageLevel
+from pyspark import StorageLevel, inheritable_thread_target
 from pyspark.sql import DataFrame, SparkSession
+
+from fidspark.session import is_connect
 
 SETTINGS = {
     "spark.sql.session.timeZone": "UTC",  # no daylight saving, and the same days on every machine
     "spark.sql.legacy.timeParserPolicy": "CORRECTED",  # the default of Spark 3 raises, and prints the value
 }
+_THREADS = 8
 
 
 class Session(ExitStack):
@@ -16,11 +24,11 @@ class Session(ExitStack):
 
     def __init__(self, spark: SparkSession) -> None:
         super().__init__()
-        self.spark = spark
+        self.spark, self._lock = spark, threading.Lock()
 
     def set(self, settings: dict[str, str]) -> None:
         for key, value in settings.items():
-            with suppress(Exception):
+            with self._lock, suppress(Exception):
                 before = self.spark.conf.get(key, None)
                 if before != value:
                     self.spark.conf.set(key, value)
@@ -37,3 +45,19 @@ class Session(ExitStack):
             self.spark.conf.unset(key)
         else:
             self.spark.conf.set(key, value)
+
+
+@contextmanager
+def threads(spark: SparkSession) -> Iterator[Callable[..., Future[Any]]]:
+    """A function that starts work in another thread. Its jobs keep the caller's job group, so they can be cancelled."""
+    pool = ThreadPoolExecutor(_THREADS)
+
+    def submit(work: Callable[..., Any], *arguments: Any) -> Future[Any]:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Spark session is not provided")  # Spark 3.5 cannot be given one
+            return pool.submit(work if is_connect(spark) else inheritable_thread_target(work), *arguments)
+
+    try:
+        yield submit
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -15,9 +15,8 @@ from fidspark.metrics.estimates import affordable
 from fidspark.metrics.pair_statistics import Statistics
 from fidspark.metrics.setting import Scale
 from fidspark.metrics.trajectories import Patients
-from fidspark.tables import ALL, REAL
+from fidspark.tables import ALL, COHORT, REAL
 
-COHORT = "(cohort)"
 _CELL_BUDGET = 4e9
 _TILE_PATIENTS, _MOST_TILES = 15_000, 64
 _PICTURE = 50

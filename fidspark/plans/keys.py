@@ -1,4 +1,4 @@
-"""Patients' keys, and the one shuffle that orders a dataset by them."""
+"""Patients' keys, and the one shuffle that brings each one's rows together."""
 
 from itertools import count
 
@@ -7,6 +7,7 @@ from pyspark.sql.functions import expr
 
 from fidspark.batch.rows import KEY_BITS
 from fidspark.inputs.dataset import Dataset
+from fidspark.stages.fit import Split
 
 
 def keyed(dataset: Dataset, seed: int) -> DataFrame:
@@ -15,10 +16,11 @@ def keyed(dataset: Dataset, seed: int) -> DataFrame:
     return dataset.events.selectExpr("*", f"shiftrightunsigned({hashed}, {64 - KEY_BITS}) AS key")
 
 
-def in_shards(events: DataFrame, shard_bits: int) -> DataFrame:
-    """A partition for each shard. Sorting by the key alone lets Spark use its radix sort; times are sorted later."""
-    shard = f"CAST(shiftright(key, {KEY_BITS - shard_bits}) AS INT)"
-    return events.repartition(2**shard_bits, evenly(shard, 2**shard_bits)).sortWithinPartitions("key")
+def in_shards(events: DataFrame, split: Split) -> DataFrame:
+    """A partition for each shard, in order of batch. Arrays that fit the cache sort faster than Spark's rows do."""
+    shard, batch = (f"CAST(shiftright(key, {KEY_BITS - bits}) AS INT)" for bits in (split.shard_bits, split.batch_bits))
+    shards = events.repartition(2**split.shard_bits, evenly(shard, 2**split.shard_bits))
+    return shards.sortWithinPartitions(expr(batch)) if split.batch_bits > split.shard_bits else shards
 
 
 def evenly(number: str, partitions: int) -> Column:

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING
 
 import pyarrow as pa
 from pyspark.sql import DataFrame
-from pyspark.sql.pandas.types import from_arrow_schema
 
 from fidspark.plans import parcels
 from fidspark.plans.keys import evenly, in_shards, keyed
+from fidspark.remote_table import RemoteTable
+from fidspark.session import HAND_OVER
 from fidspark.stages import patients
 from fidspark.stages.fit import Design
 from fidspark.stages.measure import PATIENTS, Piece, measure
@@ -20,12 +21,19 @@ if TYPE_CHECKING:
 
 _FEWEST_MERGE_TASKS, _MOST_MERGE_TASKS = 2, 2_000
 _TOPICS_PER_TASK = 12
+_ARROW_VALUES = 500_000  # in one batch from the JVM
+
+
+def settings(frames: Sequence[DataFrame]) -> dict[str, str]:
+    """For handing these frames' rows to Python."""
+    columns = max(len(frame.columns) for frame in frames)
+    return {**HAND_OVER, "spark.sql.execution.arrow.maxRecordsPerBatch": str(_ARROW_VALUES // columns)}
 
 
 def measure_all(design: Design, datasets: Sequence["Dataset"]) -> DataFrame:
     frames = [
         parcels.map_to_parcels(
-            in_shards(keyed(dataset, design.setting.spec.seed), design.splits[dataset.name].shard_bits),
+            in_shards(keyed(dataset, design.setting.spec.seed), design.splits[dataset.name]),
             partial(measure, design, dataset.name),
         )
         for dataset in datasets
@@ -46,9 +54,8 @@ def _merge(design: Design, batches: Iterable[pa.RecordBatch]) -> Iterator[parcel
     return ((merged.topic, 0, 0, merged) for merged in merge(design, map(Piece._make, parcels.unpack(batches))))
 
 
-def patient_rows(design: Design, pieces: DataFrame) -> DataFrame:
-    own = pieces.where(f"topic = {PATIENTS}")
-    return own.mapInArrow(partial(_patient_rows, list(design.roles)), from_arrow_schema(patients.SCHEMA))
+def patient_rows(design: Design, pieces: DataFrame) -> RemoteTable:
+    return RemoteTable(pieces.where(f"topic = {PATIENTS}"), patients.SCHEMA, partial(_patient_rows, list(design.roles)))
 
 
 def _patient_rows(names: list[str], batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:

@@ -43,5 +43,5 @@ def scan_extremes(real: Dataset, recipe: Recipe) -> np.ndarray:
 
 
 def _extremes(recipe: Recipe, batches: Iterable[pa.RecordBatch]) -> Iterator[parcels.Parcel]:
-    # Patients need not be whole or in order for this.
+    # Patients need not be whole for this.
     return ((0, 0, 0, extremes_of(Rows(pa.table(batch)), recipe)) for batch in batches if len(batch))

@@ -128,7 +128,7 @@ def calibrate(
 ) -> tuple[Design, dict[str, Batch]]:
     """A design without its metrics, and each dataset's sample as a batch."""
     spec = spec.model_copy(update={"real": None, "synthetic": {}, "holdout": None})  # workers need no sources
-    rows = {sample.dataset: Rows(sample.events.sort_by("key")) for sample in samples}
+    rows = {sample.dataset: Rows(sample.events) for sample in samples}
     with blaming(REAL):
         recipe = fit_recipe(spec, kind, rows.values(), last_event, all(sample.fraction == 1 for sample in samples))
     batches, patients, sampled, splits = {}, {}, {}, {}
@@ -162,7 +162,7 @@ def _prepare_sample(rows: Rows, recipe: Recipe) -> Batch:
     if recipe.fills_zeros or recipe.spec.enrolment or len(rows.time) * len(recipe.sources) > _SAMPLE_VALUES:
         affordable = np.searchsorted(lay_out(rows, recipe).offsets, _SAMPLE_VALUES / len(recipe.sources))
         if (kept := max(int(affordable), 100)) < rows.size:
-            rows = Rows(rows.table[: rows.starts[kept]])
+            rows = Rows(rows.table.take(rows.order[: rows.starts[kept]]))
     return prepare(rows, recipe)
 
 

@@ -52,7 +52,7 @@ class Ledger:
 
 
 def whole_batches(arriving: Iterable[pa.RecordBatch], bits: int) -> Iterator[pa.Table]:
-    """Regroups rows that arrive in key order, cut anywhere, into the batches that the keys' first bits define."""
+    """Regroups rows that arrive in order of batch, cut anywhere, into the batches that the keys' first bits define."""
 
     def slices() -> Iterator[tuple[int, pa.RecordBatch]]:
         for rows in arriving:
@@ -66,7 +66,7 @@ def whole_batches(arriving: Iterable[pa.RecordBatch], bits: int) -> Iterator[pa.
 
 
 def measure(design: Design, dataset: str, arriving: Iterable[pa.RecordBatch]) -> Iterator[Piece]:
-    """Takes whole shards in key order. The real data's batches also give rise to the baselines'."""
+    """Takes whole shards in order of batch. The real data's batches also give rise to the baselines'."""
     split, topics = design.splits[dataset], {topic: index for index, topic in enumerate(design.topics)}
     baselines = design.baselines if dataset == REAL else []
 

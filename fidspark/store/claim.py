@@ -10,14 +10,12 @@ import time
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import PurePosixPath
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from fidspark.errors import InputError
+from fidspark.remote_table import RemoteTable
 from fidspark.store.folder import Folder
 from fidspark.store.manifest import INTERNAL, MANIFEST, RELEASE, encode, is_run_file, read_manifest
-
-if TYPE_CHECKING:
-    from pyspark.sql import DataFrame
 
 DRAFT_PREFIX = ".fidspark-draft-"
 PATIENCE_SECONDS = 120.0  # how long a rival may take over placing its files before it is taken for dead
@@ -39,8 +37,8 @@ class Claim:
         self.folder.write(f"{self._draft}/{name}", content)
         self._files.append(name)
 
-    def stage_frame(self, name: str, frame: "DataFrame") -> None:
-        self.folder.write_frame(f"{self._draft}/{name}", frame)
+    def stage_parts(self, name: str, table: RemoteTable) -> None:
+        self.folder.write_parts(f"{self._draft}/{name}", table)
         written = self.folder.at(self._draft).files(name)
         self._files += [part for part in written if part.endswith(".parquet")]
 

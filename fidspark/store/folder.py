@@ -2,10 +2,8 @@
 
 from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager, nullcontext
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from pyspark.sql import DataFrame
+from fidspark.remote_table import RemoteTable
 
 
 class Folder(ABC):
@@ -37,7 +35,7 @@ class Folder(ABC):
     def write(self, name: str, content: bytes) -> None: ...
 
     @abstractmethod
-    def write_frame(self, name: str, frame: "DataFrame") -> None:
+    def write_parts(self, name: str, table: RemoteTable) -> None:
         """Writes a folder of Parquet files."""
 
     @abstractmethod

@@ -6,8 +6,9 @@ from typing import Any, cast
 
 from py4j.protocol import Py4JJavaError
 from pyspark.errors import PySparkException
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import SparkSession
 
+from fidspark.remote_table import RemoteTable
 from fidspark.store.folder import Folder
 
 
@@ -66,8 +67,8 @@ class HadoopFolder(Folder):
         with contextlib.closing(self._filesystem.create(self._path(name), True)) as stream:
             stream.write(bytearray(content))
 
-    def write_frame(self, name: str, frame: DataFrame) -> None:
-        frame.write.parquet(self._path(name).toString())
+    def write_parts(self, name: str, table: RemoteTable) -> None:
+        table.frame.write.parquet(self._path(name).toString())
 
     @_as_os_errors()
     def move(self, source: str, target: str) -> None:

@@ -6,17 +6,11 @@ import shutil
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
-
-import pyarrow as pa
-import pyarrow.parquet as pq
 
 from fidspark.errors import InputError
-from fidspark.session import runs_on_this_machine
+from fidspark.remote_table import RemoteTable
 from fidspark.store.folder import Folder
-
-if TYPE_CHECKING:
-    from pyspark.sql import DataFrame
+from fidspark.store.parts import write_parts
 
 
 class LocalFolder(Folder):
@@ -46,11 +40,8 @@ class LocalFolder(Folder):
             file.flush()
             os.fsync(file.fileno())  # a network disk may report only now that it is full
 
-    def write_frame(self, name: str, frame: "DataFrame") -> None:
-        if runs_on_this_machine(frame.sparkSession):
-            frame.write.parquet(f"file:{self._path / name}")
-        else:
-            _write_through_driver(frame, self._with_parents(f"{name}/part-00000.parquet"))
+    def write_parts(self, name: str, table: RemoteTable) -> None:
+        write_parts(table, self._path / name)
 
     def move(self, source: str, target: str) -> None:
         (self._path / source).replace(self._with_parents(target))
@@ -100,20 +91,3 @@ class LocalFolder(Folder):
         path = self._path / name
         path.parent.mkdir(parents=True, exist_ok=True)
         return path
-
-
-def _write_through_driver(frame: "DataFrame", path: Path) -> None:
-    """Executors on other machines cannot reach this disk, so their rows come here, a partition at a time."""
-    from pyspark.sql.pandas.types import to_arrow_schema
-
-    def pack(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        for batch in batches:
-            sink = pa.BufferOutputStream()
-            with pa.ipc.new_stream(sink, batch.schema, options=pa.ipc.IpcWriteOptions(compression="zstd")) as stream:
-                stream.write_batch(batch)
-            yield pa.record_batch([pa.array([sink.getvalue().to_pybytes()])], names=["packed"])
-
-    schema = to_arrow_schema(frame.schema)
-    with pq.ParquetWriter(path, schema) as writer:
-        for row in frame.mapInArrow(pack, "packed binary").toLocalIterator():  # type: ignore[arg-type]
-            writer.write_table(pa.ipc.open_stream(row.packed).read_all().cast(schema))

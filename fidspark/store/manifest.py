@@ -12,7 +12,7 @@ from fidspark.store.folder import Folder
 
 MANIFEST, INTERNAL, RELEASE = "manifest.json", "internal", "release"
 FORMAT = "fidspark-run"
-FORMAT_VERSION = 1  # every later release must open every earlier version; tests/store/format_1 holds it to that
+FORMAT_VERSION = 1  # every later release must open every earlier version; see tests/store/test_formats.py
 
 Manifest = dict[str, Any]
 
@@ -52,7 +52,7 @@ def is_run_file(name: str) -> bool:
 
 def versions(spark_version: str) -> dict[str, str]:
     found = {"fidspark": __version__, "python": platform.python_version(), "spark": spark_version}
-    for package in ("numpy", "pandas", "pyarrow", "numba", "scipy", "tslearn"):
+    for package in ("numpy", "pandas", "pyarrow", "numba", "scipy"):
         try:
             found[package] = metadata.version(package)
         except metadata.PackageNotFoundError:

@@ -3,20 +3,18 @@
 import datetime as dt
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from fidspark.errors import InputError
+from fidspark.remote_table import RemoteTable
 from fidspark.store.claim import Claim
 from fidspark.store.folder import Folder
 from fidspark.store.manifest import INTERNAL, MANIFEST, Manifest, decode, read_manifest
 from fidspark.tables import SCHEMAS, Tables, table, to_arrow
-
-if TYPE_CHECKING:
-    from pyspark.sql import DataFrame
 
 
 @dataclass(frozen=True)
@@ -67,21 +65,22 @@ def open_previous(folder: Folder, out: Folder | None = None) -> StoredRun | None
 
 
 def stage_tables(claim: Claim, tables: Tables, run: Mapping[str, str]) -> None:
-    time = pa.scalar(dt.datetime.fromisoformat(run["time"]), pa.timestamp("us", "UTC"))
     for name, frame in tables.items():
         stored = to_arrow(name, [frame])
-        stored = stored.append_column("run_id", pa.repeat(run["id"], len(stored)))
-        stored = stored.append_column("run_time", pa.repeat(time, len(stored)))
+        for column, value in _stamp(run).items():
+            stored = stored.append_column(column, pa.repeat(value, len(stored)))
         sink = pa.BufferOutputStream()
         pq.write_table(stored, sink)
         claim.stage(_file(name), sink.getvalue().to_pybytes())
 
 
-def stage_patients(claim: Claim, patients: "DataFrame", run: Mapping[str, str]) -> None:
-    from pyspark.sql import functions as F
+def stage_patients(claim: Claim, patients: RemoteTable, run: Mapping[str, str]) -> None:
+    claim.stage_parts(_file("patients"), patients.with_constants(_stamp(run)))
 
-    stamp = {"run_id": F.lit(run["id"]), "run_time": F.lit(run["time"]).cast("timestamp")}
-    claim.stage_frame(_file("patients"), patients.withColumns(stamp))
+
+def _stamp(run: Mapping[str, str]) -> dict[str, pa.Scalar]:
+    time = pa.scalar(dt.datetime.fromisoformat(run["time"]), pa.timestamp("us", "UTC"))
+    return {"run_id": pa.scalar(run["id"]), "run_time": time}
 
 
 def _file(name: str) -> str:

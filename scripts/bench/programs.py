@@ -20,8 +20,9 @@ def bare() -> None:
     def doubled(values: pd.Series) -> pd.Series:
         return values * 2
 
+    spark = get_spark(brief=True)
     udf: Any = F.pandas_udf(doubled, "long")  # type: ignore[call-overload]
-    get_spark(brief=True).range(1_000).select(F.sum(udf("id"))).collect()
+    spark.range(1_000).select(F.sum(udf("id"))).collect()
 
 
 def floor(config_path: str) -> None:
@@ -33,16 +34,14 @@ def floor(config_path: str) -> None:
             pass
         yield from ()
 
-    tables = [
-        _read(spark, path).withColumn("dataset", F.lit(index))
-        for index, source in enumerate(_sources(config))
-        for path in (source.values() if isinstance(source, dict) else [source])
-    ]
-    rows = reduce(lambda left, right: left.unionByName(right, allowMissingColumns=True), tables)
-    patient = ["dataset", config["patient"]]
-    # A stated count, or adaptive execution may leave a core idle.
-    shuffled = rows.repartition(int(spark.conf.get("spark.sql.shuffle.partitions") or 1), *patient)
-    _discard(shuffled.sortWithinPartitions(*patient, config["time"]["column"]).mapInArrow(nothing, "none int"))
+    def shuffled(source: str | dict[str, str]) -> DataFrame:
+        tables = [_read(spark, path) for path in (source.values() if isinstance(source, dict) else [source])]
+        rows = reduce(lambda left, right: left.unionByName(right, allowMissingColumns=True), tables)
+        # A stated count, or adaptive execution may leave a core idle. Sixteen was the quickest on the reference work.
+        return rows.repartition(16, config["patient"]).sortWithinPartitions(config["patient"], config["time"]["column"])
+
+    datasets = map(shuffled, _sources(config))
+    _discard(reduce(DataFrame.union, (rows.mapInArrow(nothing, "none int") for rows in datasets)))
 
 
 def api(config_path: str, out: str) -> None:

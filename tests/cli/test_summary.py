@@ -7,8 +7,8 @@ def summary(capsys, name="gan", **finding):
     row = where | {"summary": "sbp is 171 in Fair Isle", "headline": True, "cause": 1, **finding}
     scores = {"dataset": name, "metric": "rmse", "covariate": "(all)", "n_real": 50, "n_dataset": 50}
     tables = {
-        "datasets": table("datasets", [[{"dataset": name, "role": "synthetic", "verdict": "differs"}]]),
-        "findings": table("findings", [[row]]),
+        "datasets": table("datasets", [{"dataset": [name], "role": "synthetic", "verdict": "differs"}]),
+        "findings": table("findings", [row | {"dataset": [name]}]),
         "scores": table("scores", [scores | {"value": [0.2, 0.6, 0.7], "noise_low": 0.5}]),
     }
     print_summary(tables, {}, "/runs/1", reports=True)

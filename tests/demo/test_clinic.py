@@ -37,7 +37,7 @@ def test_every_value_is_in_its_range(frame):
 
 
 def test_the_demo_config_is_the_spec_with_its_files(tmp_path):
-    config = yaml.safe_load(write_demo(None, tmp_path / "new", patients=40).read_text(encoding="utf-8"))
+    config = yaml.safe_load(write_demo(tmp_path / "new", patients=40).read_text(encoding="utf-8"))
     Spec.model_validate(config)
     files = [config.pop("real"), *config.pop("synthetic").values()]
     assert config == SPEC

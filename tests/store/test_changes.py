@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 
 from fidspark.tables import table
@@ -18,7 +19,10 @@ def finding(verdict, effect, margin=0.02, **where):
 
 
 def compare(before, now):
-    return changes({"datasets": datasets(), "findings": table("findings", [now])}, table("findings", [before]))
+    return changes(
+        {"datasets": datasets(), "findings": table("findings", [pd.DataFrame(now)])},
+        table("findings", [pd.DataFrame(before)]),
+    )
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import pytest
 
 from fidspark import store
 from fidspark.errors import InputError
+from fidspark.remote_table import RemoteTable
 from fidspark.session import is_connect
 from fidspark.tables import table
 
@@ -15,7 +16,7 @@ def write(folder, day, patients=None, overwrite=False):
     with store.claim(folder, overwrite) as claim:
         store.stage_tables(claim, {"scores": table("scores", [{"dataset": ["a"], "value": [day / 10]}])}, run)
         if patients is not None:
-            store.stage_patients(claim, patients, run)
+            store.stage_patients(claim, RemoteTable.of(patients), run)
         claim.finish({"run": run})
 
 

@@ -10,9 +10,11 @@ import pyarrow.parquet as pq
 from pyspark.sql import DataFrame, SparkSession
 
 from fidspark.errors import InputError
+from fidspark.remote_table import RemoteTable
 from fidspark.store.folder import Folder
 from fidspark.store.local import LocalFolder
 from fidspark.store.locate import locate
+from fidspark.store.parts import write_parts
 
 SETTINGS = {
     "spark.sql.parquet.outputTimestampType": "TIMESTAMP_MICROS",
@@ -39,7 +41,7 @@ def save(tables: dict[str, DataFrame], out: Folder) -> None:
         if suffix == ".csv":
             frame.write.csv(out.at(name).location, header=True, escape='"')
         else:
-            out.write_frame(name, frame)
+            out.write_parts(name, RemoteTable.of(frame))
 
 
 def _as_text(frame: DataFrame) -> DataFrame:
@@ -54,7 +56,7 @@ def _save_locally(tables: dict[str, DataFrame], out: Path, suffix: str) -> None:
         done = Path(scratch, "done")
         for number, (name, frame) in enumerate(tables.items()):
             parts, table = Path(scratch, str(number)), done / name
-            LocalFolder(Path(scratch)).write_frame(parts.name, frame)
+            write_parts(RemoteTable.of(frame), parts)
             table.parent.mkdir(exist_ok=True)
             if suffix == ".csv":
                 _join_as_csv(parts, frame.columns, table)

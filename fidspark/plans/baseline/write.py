@@ -17,7 +17,7 @@ from fidspark.inputs.opening import read_dataset, time_kind, with_variables
 from fidspark.inputs.profile import set_aside, take_profiles
 from fidspark.inputs.readers import failures_explained
 from fidspark.inputs.session import SETTINGS, Session
-from fidspark.plans import samples
+from fidspark.plans import passes, samples
 from fidspark.plans.baseline import output, refusals
 from fidspark.plans.baseline.columns import Columns
 from fidspark.plans.baseline.rewrite import Places, rewrite
@@ -39,12 +39,14 @@ def write_baseline(spark: SparkSession, spec: Spec, method: str, out: str | os.P
             kind, columns = time_kind(layout), Columns(layout, method)
             refusals.check_columns(columns)
             real = _dataset(session, layout, kind)
+        session.set(passes.settings([real.events]))
         baseline, split = _fit(layout.spec, kind, real)
         refusals.check_survey(baseline)
 
         places = columns.places()
         rows = _rows(session, columns, places, kind)
-        shards = in_shards(keyed(replace(real, events=rows), spec.seed), split.shard_bits)
+        session.set(passes.settings([rows]))
+        shards = in_shards(keyed(replace(real, events=rows), spec.seed), split)
         schema = StructType([rows.schema[name] for name in places.written])
         made = shards.mapInArrow(partial(rewrite, baseline, places, split.batch_bits), schema)
         if len(layout.all_tables) > 1:

@@ -8,9 +8,8 @@ import numpy as np
 import pandas as pd
 
 from fidspark.report.disclosure.pooling import PATIENTS, Hidden
-from fidspark.tables import ALL, Tables
+from fidspark.tables import ALL, CROSSED, Tables
 
-CROSSED = " & "
 MOST_CELLS = 5_000  # of an intersection; nested covariates would fill memory with empty cells
 Masks = dict[str, np.ndarray]  # hidden levels by the name of their axis
 

@@ -7,11 +7,9 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from fidspark.report.disclosure.layout import CROSSED, Layout
+from fidspark.report.disclosure.layout import Layout
 from fidspark.report.policy import Policy
-from fidspark.tables import ALL, HOLDOUT, MEAN, MISSING, REAL, Tables
-
-COHORT = "(cohort)"
+from fidspark.tables import ALL, COHORT, CROSSED, HOLDOUT, MEAN, MISSING, REAL, Tables
 
 
 class Names:

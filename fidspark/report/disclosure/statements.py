@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from fidspark.report.disclosure.digits import significant
-from fidspark.report.disclosure.names import COHORT, Names
+from fidspark.report.disclosure.names import Names
 from fidspark.report.policy import Policy
 from fidspark.report.view import SERIES_METRICS, WHERE
-from fidspark.tables import ALL, MEAN, REAL, Tables
+from fidspark.tables import ALL, COHORT, MEAN, REAL, Tables
 
 TRAJECTORY_METRICS = ("sampen", "sampen_undefined", "sampen_pooled", "slope", "slope_sign", "curvature", "dtw_mean")
 SERIES_CHECKS = ("series", "spread")
