@@ -39,7 +39,8 @@ class Clusters(Metric):
         defined = {k: width for k, width in self.silhouettes.items() if not np.isnan(width)}
         self.k = options.k or max(defined, key=defined.__getitem__, default=2)
         pooled = {name: self._pool(sample, other.first_scaled(size)) for name, other in others.items()}
-        self.pooled = {name: result for name, result in pooled.items() if result}
+        varies = bool((values != values[:1]).any())  # clusters of a constant would be clusters of rounding errors
+        self.pooled = {name: result for name, result in pooled.items() if result and varies}
 
     def _silhouettes(self, sample: Ragged, candidates: list[int]) -> dict[int, float]:
         widths = dict.fromkeys(candidates, np.nan)

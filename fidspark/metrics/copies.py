@@ -4,7 +4,8 @@ Copies tie the two datasets together, so their groups cannot be reshuffled. Inst
 share among the real patients, each of whom is compared with all the others, by Fisher's exact test.
 """
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,6 +23,9 @@ _PATIENTS_PER_BUCKET = 1_000_000
 _TELLING = 6  # changing values, from which a trajectory hardly ever coincides with another by chance
 _NEARNESS = (0.25, 0.5)  # the nearest real patient's distance, as a share of the second nearest's
 _SHARE_OF_ALPHA = 0.1  # the other checks have the 5% between them; this one adds a tenth to it
+# A narrow generator meets real patients without copying them. Taking a quarter off the SD of a short integer scale
+# doubles the odds, even after the allowance for its own twins.
+_LONG_MARGIN, _SHORT_MARGIN = 3, 5
 LONG, SHORT, PLACED = range(3)  # kinds of print: a placed one is a short one with its first step and levels
 
 
@@ -29,11 +33,12 @@ class Excess(NamedTuple):
     among: str
     claim: str
     decides: bool
-    real_hits: int
+    by_chance: float  # how many of the `real` would be hits
     real: int
     hits: int
     patients: int
     weight: float = 1  # `patients` as a share of the dataset
+    margin: float = 1  # how many times the odds of chance an alarm needs
 
 
 class Copies(Pairing):
@@ -63,14 +68,19 @@ class Copies(Pairing):
             yield NEAR, self.probes.two_nearest(patients)
 
     def gather(self, topic: int | str, shares: Mapping[str, list[Any]]) -> dict[str, np.ndarray]:
-        """For a bucket, [kind of print, 3]: the patients with no real twin, with one, and with more."""
+        """For a bucket, [kind of print, 2, 3]: patients with no twin, one and more; among the real, and their own."""
         if topic == NEAR:
             return self.probes.nearness(shares[REAL])
         joined = {name: [np.concatenate(part) for part in zip(*own, strict=True)] for name, own in shares.items()}
-        known = [np.unique(prints, return_counts=True) for prints in joined[REAL]]
+        distinct = {name: [np.unique(prints, return_counts=True) for prints in own] for name, own in joined.items()}
         return {
-            name: np.array([_count_twins(prints, *real, name == REAL) for prints, real in zip(own, known, strict=True)])
-            for name, own in joined.items()
+            name: np.array(
+                [
+                    [_count_twins(*own, *real, name == REAL), _count_twins(*own, *own, True)]
+                    for own, real in zip(kinds, distinct[REAL], strict=True)
+                ]
+            )
+            for name, kinds in distinct.items()
         }
 
     def conclude(self, gathered: Mapping[Any, dict[str, np.ndarray]]) -> Rows:
@@ -79,9 +89,10 @@ class Copies(Pairing):
         for name, own in twins.items():
             excesses, near = _equal_trajectories(real, own), gathered[NEAR][name]
             for share in _NEARNESS if len(near) and len(real_near) else ():
-                claim = "lie far nearer to one real patient than to any other"
+                usable, claim = self.probes.usable[name], "lie far nearer to one real patient than to any other"
+                among = "patients" if usable > 0.99 else "patients with three values or more"
                 real_hits, hits = (int(np.sum(ratios < share)) for ratios in (real_near, near))
-                excesses.append(Excess("patients", claim, False, real_hits, len(real_near), hits, len(near)))
+                excesses.append(Excess(among, claim, False, real_hits, len(real_near), hits, len(near), usable))
             for row in self._findings(excesses):
                 yield "findings", {"dataset": [name], **row}
 
@@ -104,37 +115,62 @@ def _with_place(prints: np.ndarray, patients: Patients) -> np.ndarray:
     return placed
 
 
-def _count_twins(prints: np.ndarray, known: np.ndarray, repeats: np.ndarray, is_real: bool) -> np.ndarray:
-    prints = np.sort(prints)  # a search is several times faster in order
+def _count_twins(
+    prints: np.ndarray, patients: np.ndarray, known: np.ndarray, repeats: np.ndarray, includes_self: bool
+) -> np.ndarray:
     at = np.searchsorted(known, prints)
-    twins = np.where(np.append(known, np.uint64(0))[at] == prints, np.append(repeats, 0)[at], 0) - is_real
-    return np.bincount(twins.clip(max=2), minlength=3)
+    twins = np.where(np.append(known, np.uint64(0))[at] == prints, np.append(repeats, 0)[at], 0) - includes_self
+    return np.bincount(twins.clip(max=2), patients, minlength=3).astype(np.int64)
 
 
-def _equal_trajectories(real: np.ndarray, own: np.ndarray) -> list[Excess]:
-    """Short trajectories count only where they are rare, or a generator that favours common ones would seem to copy."""
-    real_total, total = (int(twins[[LONG, SHORT]].sum()) for twins in (real, own))
+def _equal_trajectories(real: np.ndarray, other: np.ndarray) -> list[Excess]:
+    """Short trajectories count only where they are rare, as a common one identifies nobody."""
+    real, other, own = real[:, 0], other[:, 0], other[:, 1]
+    real_total, total = (int(twins[[LONG, SHORT]].sum()) for twins in (real, other))
     mostly_long = real[LONG].sum() >= real_total / 2
-    claim = "have a long trajectory that equals a real patient's"
-    excesses = [Excess("patients", claim, mostly_long, real[LONG, 1:].sum(), real_total, own[LONG, 1:].sum(), total)]
-    for kind, what in {SHORT: "trajectory", PLACED: "trajectory and covariates"}.items():
-        real_rare, rare = (max(int(twins[kind, :2].sum()), 1) for twins in (real, own))
-        among, claim = "patients with rare, short records", f"have the {what} of exactly one real patient"
-        decides = kind == PLACED and not mostly_long
-        excesses.append(Excess(among, claim, decides, real[kind, 1], real_rare, own[kind, 1], rare, rare / total))
-    return excesses
+
+    def excess(
+        among: str, claim: str, decides: bool, margin: int, count: Callable[[np.ndarray], tuple[int, int]]
+    ) -> Excess:
+        (real_hits, real_size), (hits, size), (own_hits, own_size) = map(count, (real, other, own))
+        # A narrow generator meets real patients more often, and its own more often still (Cauchy-Schwarz).
+        odds = np.sqrt(_odds(real_hits + 0.5, real_size + 0.5) * _odds(own_hits, own_size) * real_total / total)
+        by_chance, size = max(real_hits, real_size * odds / (1 + odds)), max(size, 1)
+        return Excess(among, claim, decides, by_chance, max(real_size, 1), hits, size, size / total, margin)
+
+    def long(twins: np.ndarray) -> tuple[int, int]:
+        return twins[LONG, 1:].sum(), twins[[LONG, SHORT]].sum()
+
+    def rare(kind: int, twins: np.ndarray) -> tuple[int, int]:
+        return twins[kind, 1], twins[kind, :2].sum()
+
+    among, claim = "patients with rare, short records", "have the {} of exactly one real patient"
+    return [
+        excess("patients", "have a long trajectory that equals a real patient's", mostly_long, _LONG_MARGIN, long),
+        excess(among, claim.format("trajectory"), False, _SHORT_MARGIN, partial(rare, SHORT)),
+        excess(among, claim.format("whole record"), not mostly_long, _SHORT_MARGIN, partial(rare, PLACED)),
+    ]
+
+
+def _odds(hits: float, size: float) -> float:
+    return hits / (size - hits + 0.5)
 
 
 def _judge(excess: Excess, tolerance: float, tests: int) -> dict[str, Any]:
     from scipy.stats import hypergeom  # slow to import, and only the driver needs it
 
-    among, claim, _, real_hits, real, hits, patients, weight = excess
+    among, claim, _, by_chance, real, hits, patients, weight, margin = excess
+    innocent = margin * by_chance / (real + (margin - 1) * by_chance)  # the most that needs no copying
     # Real patients resemble each other in pairs, so their count carries half the information.
-    pairs, half = (real_hits + 1) // 2, (real + 1) // 2
+    pairs, half = int(np.ceil(innocent * real / 2 - 1e-9)), (real + 1) // 2
     p = hypergeom.sf(hits - 1, half + patients, pairs + hits, patients) if hits else 1.0
-    real_share, share = real_hits / real, hits / patients
-    error = np.sqrt(2 * (real_hits + 0.5) * (1 - real_share) / real**2 + (hits + 2.5) * (1 - share) / patients**2)
-    gap, error = (share - real_share) * weight, error * weight
+    real_share, share = by_chance / real, hits / patients
+    # The added counts put the bound near the rule of three when nothing was found.
+    variance = 2 * (by_chance + 0.5) * (real - by_chance + 0.5) / real**3
+    variance += (hits + 2.5) * (patients - hits + 0.5) / patients**3
+    # A copy shows only in a patient who would not have been a hit anyway.
+    per_hit = weight / max(1 - real_share, 1 / real)
+    gap, error = (share - real_share) * per_hit, np.sqrt(variance) * per_hit
     return {
         "check": Copies.name,
         **dict.fromkeys(["variable", "covariate", "level"], ALL),
@@ -143,13 +179,13 @@ def _judge(excess: Excess, tolerance: float, tests: int) -> dict[str, Any]:
         "p_adjusted": min(1, p * tests / _SHARE_OF_ALPHA),
         "effect_low": max(gap - 3 * error, 0),
         "effect_high": max(gap, 0) + 1.7 * error,
-        "summary": f"{percent(share)} of {among} {claim}, against {percent(real_share)} among the real patients",
+        "summary": f"{percent(share)} of {among} {claim}, against {percent(real_share)} by chance",
         "claim": f"more patients than chance explains {claim}",
         "measure": "share of copies",
         "real_value": real_share,
         "dataset_value": share,
         "n_real": real,
         "n_dataset": patients,
-        "z": gap / max(error, 1e-12),
+        "z": (share - innocent) / np.sqrt(variance),
         "decided": True,
     }

@@ -33,7 +33,8 @@ class Dtw(Metric):
         by_height = long_enough[np.argsort([sample.at(i).mean() for i in long_enough.tolist()], kind="stable")]
         chosen = by_height[np.unique((_LANDMARK_QUANTILES * len(by_height)).astype(int))] if sample.size else by_height
         self.landmarks = resample(sample.take(chosen), _LANDMARK_POINTS)
-        self.bins = [Bins.fitted(row, _BINS) for row in self._distances(real)]
+        rounding = self.scale.rounding / (self.scale.high - self.scale.low)
+        self.bins = [Bins.fitted(row, _BINS, rounding) for row in self._distances(real)]
         self.first_slots = np.cumsum([0, *map(len, self.bins)])
         self.slot_count = max(1, self.first_slots[-1])
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from fidspark.kernels.sums import count_jumps, pair_sums
 from fidspark.metrics.base import Metric, Reading, State, Terms
-from fidspark.metrics.estimates import correlation_of, sd_of
+from fidspark.metrics.estimates import correlation_of, lie_together, sd_of
 from fidspark.metrics.setting import NUMERIC, ZERO_ONE
 from fidspark.metrics.trajectories import Trajectories
 
@@ -35,6 +35,8 @@ class Dynamics(Metric):
         points, total, _, squares = np.moveaxis(sums[..., POINTS][..., :4], -1, 0)
         within = sums[..., WITHIN_SQUARES] / pairs / sd_of(points, total, squares) ** 2
         two, three = sums[:2, :, WITH_PAIRS, None], sums[:2, :, WITH_TRIPLES, None]
+        if self.scale.kind not in ZERO_ONE:
+            two, three = (patients * lie_together(points, total)[:, None] for patients in (two, three))
         decides = self.scale.kind != "share"  # a rare category has too few events ever to be shown to match
         readings = [
             Reading("lag-1 autocorrelation", correlation_of(sums[..., LAG_1]), "correlation", support=two),
@@ -52,7 +54,7 @@ class Dynamics(Metric):
         else:
             change = sd_of(pairs, after - before, before_squared + after_squared - 2 * products) * self.scale.sd
             readings += [
-                Reading("SD of step-to-step changes", change, "relative", grain=self.scale.sd, support=two),
+                Reading("robust SD of step-to-step changes", change, "relative", grain=self.scale.sd, support=two),
                 Reading("share of large rises", sums[..., JUMPS.start] / pairs, "distribution", 1, "share", 1, two),
                 Reading("share of large falls", sums[..., JUMPS.start + 1] / pairs, "distribution", 1, "share", 1, two),
             ]

@@ -9,6 +9,7 @@ from fidspark.metrics.base import Reading, Totals
 from fidspark.phrases import number
 
 _THIN = 0.1  # a step or class with less than this share of the fullest one's data cannot hold up a `matches`
+ABOVE_ROUNDING = 1_000  # a spread counts as at least this many times the rounding error
 
 
 def spread_of(values: np.ndarray) -> tuple[float, float, float, float]:
@@ -28,29 +29,30 @@ def spread_of(values: np.ndarray) -> tuple[float, float, float, float]:
 class Bins:
     """Bins of about equal counts. Edges are round numbers between the values, so ties and rounding do not matter."""
 
-    def __init__(self, edges: Sequence[float] | np.ndarray) -> None:
-        self.edges = np.array(edges, float)
+    def __init__(self, edges: Sequence[float] | np.ndarray, rounding: float = 0) -> None:
+        self.edges, self.rounding = np.array(edges, float), rounding
 
     @classmethod
-    def fitted(cls, values: np.ndarray, count: int) -> "Bins":
+    def fitted(cls, values: np.ndarray, count: int, rounding: float = 0) -> "Bins":
         values = np.sort(values[np.isfinite(values)])
         if not len(values):
             return cls([0])
-        sd = spread_of(values)[3]
+        sd = max(spread_of(values)[3], ABOVE_ROUNDING * rounding)
         marks = np.quantile(values, np.arange(1, count) / count, method="lower")
         padded = np.concatenate([[values[0] - sd], values, [values[-1] + sd]])
         above = (marks + padded[np.searchsorted(values, marks, side="right") + 1]) / 2
         below = (marks[0] + padded[np.searchsorted(values, marks[0])]) / 2
         tied = np.mean(values == marks[0]) > 0.5 / count  # a heap, such as zeros, gets a bin to itself
         decimals = -int(np.floor(np.log10(sd / 100)))
-        return cls(np.unique(np.round(np.append(above, [below] * int(tied)), decimals)))
+        return cls(np.unique(np.round(np.append(above, [below] * int(tied)), decimals)), rounding)
 
     def __len__(self) -> int:
         return len(self.edges) + 1
 
     def of(self, values: np.ndarray, first_slot: int = 0) -> np.ndarray:
         """Each value's slot, or -1 for NaN. A value that misses an edge only by rounding is on it."""
-        return bin_of(np.ascontiguousarray(values, float), self.edges - 1e-9 * (np.abs(self.edges) + 1e-6), first_slot)
+        slack = self.rounding + 1e-9 * (np.abs(self.edges) + 1e-6)
+        return bin_of(np.ascontiguousarray(values, float), self.edges - slack, first_slot)
 
     def reading(self, measure: str, counts: np.ndarray, decides: np.ndarray | bool = True) -> Reading:
         """The share at or above each edge, from counts[version, level, bin]: a Kolmogorov distance."""
@@ -89,6 +91,11 @@ def correlation_of(sums: np.ndarray) -> np.ndarray:
     n, x, y, xx, yy, xy = np.moveaxis(sums, -1, 0)
     spreads = sd_of(n, x, xx) * sd_of(n, y, yy)
     return np.where(spreads > 0, (xy / n - x * y / n**2) / spreads, np.nan)
+
+
+def lie_together(count: np.ndarray, total: np.ndarray) -> np.ndarray:
+    """From sums of standardised values. Further apart, clipping flattens one side, and its spread would be false."""
+    return ~(np.abs(total[1] / count[1] - total[0] / count[0]) > 1.5)
 
 
 def well_filled(amount: np.ndarray) -> np.ndarray:

@@ -13,7 +13,8 @@ from fidspark.metrics.trajectories import Patients
 from fidspark.tables import REAL
 
 _MOST_VARIABLES, _MOST_POINTS, _SKETCH_SIZE = 8, 24, 24
-_FEWEST_VALUES = 6  # shorter trajectories lie near each other innocently
+_FEWEST_VALUES, _ENOUGH_VALUES = 3, 6  # short trajectories lie near each other innocently, so they must lie nearer
+_TIED = 0.005  # where this share of real patients coincide with another, coinciding says nothing
 _PAIR_BUDGET = 5e8  # probes of one dataset times real patients
 _BLOCK, _CANDIDATES = 512, 3
 
@@ -28,15 +29,20 @@ class Probes:
         size = int(np.clip(_PAIR_BUDGET / setting.patients[REAL], 500, 2_000))
         parts = {name: self._usable(patients, size) for name, patients in samples.items()}
         self.counts = {name: len(keys) for name, (keys, _) in parts.items()}
+        self.usable = {name: self._long_enough(patients)[1].mean() for name, patients in samples.items() if self.scales}
         self.real_keys = parts[REAL][0]
         self.trajectories = Ragged.join([x for _, x in parts.values()])
 
     def _usable(self, patients: Patients, size: int | None = None) -> tuple[np.ndarray, Ragged]:
         if not self.scales:
             return np.empty(0, np.int64), Ragged.of([])
-        x = patients.together(self.scales)
-        chosen = np.flatnonzero(x.lengths * len(self.scales) >= _FEWEST_VALUES)[:size]
+        x, is_usable = self._long_enough(patients)
+        chosen = np.flatnonzero(is_usable)[:size]
         return patients.batch.keys[chosen], resample(x if len(chosen) == x.size else x.take(chosen), _MOST_POINTS)
+
+    def _long_enough(self, patients: Patients) -> tuple[Ragged, np.ndarray]:
+        x = patients.together(self.scales)
+        return x, x.lengths * len(self.scales) >= _FEWEST_VALUES
 
     def _sketch(self, x: Ragged) -> np.ndarray:
         return sketches(x.values, x.offsets, _SKETCH_SIZE // len(self.scales)) - np.float32(0.5)
@@ -72,4 +78,8 @@ class Probes:
         """Each dataset's ratios of the nearest distance to the second nearest; 1 where they are alike."""
         nearest, second = np.sort(np.hstack(found), axis=1)[:, :2].T
         ratios = np.where(np.isfinite(second) & (second > 0), nearest / second, 1)
+        if np.count_nonzero(nearest[: self.counts[REAL]] == 0) > _TIED * self.counts[REAL]:
+            ratios[nearest == 0] = 1
+        # By chance, a ratio to the power of the number of values is about uniform.
+        ratios **= np.minimum(self.trajectories.lengths * len(self.scales) / _ENOUGH_VALUES, 1)
         return dict(zip(self.counts, np.split(ratios, np.cumsum(list(self.counts.values()))[:-1]), strict=True))

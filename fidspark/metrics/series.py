@@ -1,5 +1,7 @@
 """The mean series of each level, and how closely another dataset follows it (Bhanot 2021, section 2.2)."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from fidspark import limits
@@ -8,9 +10,11 @@ from fidspark.metrics.base import Metric, Reading, Rows, Score, State, Terms, To
 from fidspark.metrics.estimates import over_time, sd_of, well_filled
 from fidspark.metrics.setting import NUMERIC, ZERO_ONE
 from fidspark.metrics.trajectories import Trajectories
+from fidspark.tables import REAL
 
 PATIENTS, SUM, WEIGHT, SQUARES, NONZERO, MAGNITUDE, SQUARED_PARTS = range(7)
 _ROUNDING = 1e-12  # of the series' size
+_SURELY = 5  # times the fewest patients: a step that should have so many does not fall short by chance
 _MEASURES = {"binary": "prevalence", "flag": "prevalence", "share": "share", "count": "rate"}
 
 
@@ -21,11 +25,16 @@ class Series(Metric):
     aspect = "series"
     score_terms = WEIGHT + 1
 
+    def fit(self, real: Trajectories, others: Mapping[str, Trajectories]) -> None:
+        # Reshuffles pool the datasets, so one's weights must not outweigh the other's.
+        weights = {name: x.batch.weights for name, x in {REAL: real, **others}.items()}
+        self.mean_weight = {name: np.nansum(own) / len(own) or 1 for name, own in weights.items()}
+
     def measure(self, x: Trajectories) -> Terms:
         index, steps = x.patients.distinct_steps
         slots, values, weight = x.pick(index), x.raw.values, np.ones(1)
         if self.setting.spec.weight:
-            weight = np.repeat(x.batch.weights, x.lengths)
+            weight = np.repeat(x.batch.weights / self.mean_weight[x.patients.dataset], x.lengths)
             slots = np.where(np.isnan(weight), -1, slots)
         terms = np.empty((SQUARED_PARTS + 1, len(values)))
         terms[PATIENTS], terms[WEIGHT] = 1, weight
@@ -116,8 +125,24 @@ class Series(Metric):
                 decides=np.concatenate([filled @ windows.T > 0, filled], axis=-1) & (kind != "share"),
                 spans=state.slots[np.column_stack(ends)],
                 absent=("invented: the real data has none", "missing: it never occurs") if kind in ZERO_ONE else None,
-            )
+            ),
+            *self._missing_steps(state),
         ]
+
+    def _missing_steps(self, state: State) -> list[Reading]:
+        """A step with too few patients has no mean to compare. That is a fault where chance would have given many."""
+        patients, everyone = state.sums[..., PATIENTS], state.everyone[..., None]
+        share, fewest = patients / everyone, self.setting.fewest
+        expected = np.minimum(share[0] * everyone[1], patients[0])
+        is_missing = (patients[1] < fewest) & (expected >= _SURELY * fewest) & (state.observed[1, :, None] > 0)
+        if not is_missing.any():
+            return []
+        spans = np.column_stack([state.slots, state.slots])
+        # The estimate that leads a reading stands for all steps, and here says nothing.
+        share, is_missing = (np.insert(array, 0, 0, axis=-1) for array in (share, is_missing))
+        spans = np.vstack([state.slots[[0, -1]], spans])
+        measure, support = "share of patients with a value", everyone[:2] * is_missing
+        return [Reading(measure, share, "relative", 1, "share", 1, support, False, is_missing, spans)]
 
     def _windows(self, steps: np.ndarray) -> np.ndarray:
         """All steps; then each period, everything from it on, and everything up to it."""

@@ -30,6 +30,11 @@ class Scale:
     mean: float = 0
     sd: float = 1
 
+    @property
+    def rounding(self) -> float:
+        """How far storage in single precision can move a value. It must not pass for a difference."""
+        return min(2.5e-7 * max(abs(self.floor), abs(self.ceiling)), 1e-4 * self.sd)
+
 
 @dataclass(frozen=True)
 class Periods:
@@ -37,6 +42,7 @@ class Periods:
 
     first: np.ndarray
     last: np.ndarray
+    depth: np.ndarray  # the most steps that a real patient has in the period
 
     def __len__(self) -> int:
         return len(self.first)

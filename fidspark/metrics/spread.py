@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from fidspark.metrics.base import Metric, Reading, State, Terms
-from fidspark.metrics.estimates import Bins, over_time, sd_of, share_above, well_filled
+from fidspark.metrics.estimates import Bins, lie_together, over_time, sd_of, share_above, well_filled
 from fidspark.metrics.trajectories import Trajectories
 from fidspark.phrases import number
 
@@ -16,7 +16,7 @@ class Spread(Metric):
     aspect = "series"
 
     def fit(self, real: Trajectories, others: Mapping[str, Trajectories]) -> None:
-        self.bins = Bins([0.5]) if self.scale.kind == "share" else Bins.fitted(real.raw.values, 10)
+        self.bins = Bins([0.5]) if self.scale.kind == "share" else Bins.fitted(real.raw.values, 10, self.scale.rounding)
         self.slot_count = len(self.setting.periods) * len(self.bins)
 
     def measure(self, x: Trajectories) -> Terms:
@@ -27,8 +27,7 @@ class Spread(Metric):
         periods = self.setting.periods
         sums = state.sums.reshape(*state.sums.shape[:2], len(periods), len(self.bins), -1)
         moments = sums.sum(3)
-        # A period's points come from at least this many patients, as a patient has at most one for each step.
-        patients = moments[:2, ..., 0] / (periods.last - periods.first + 1)
+        patients = np.minimum(moments[:2, ..., 0] / periods.depth, state.observed[:2, :, None])  # at the least
         weight = np.where(patients.min(0) >= self.setting.fewest, moments[:2, ..., 0].sum(0), 0)
         always = np.ones((1, len(periods)))
         decides = np.column_stack([weight.any(-1), well_filled(weight)])
@@ -52,7 +51,8 @@ class Spread(Metric):
         if is_share:
             return [distribution]
         sd = over_time(sd_of(*np.moveaxis(moments, -1, 0)) * self.scale.sd, weight, always)
+        support = support * lie_together(*np.moveaxis(moments[:2].sum(2), -1, 0)[:2])[:, None]
         return [
-            Reading("SD", sd, "relative", grain=self.scale.sd, support=support, decides=decides, spans=spans),
+            Reading("robust SD", sd, "relative", grain=self.scale.sd, support=support, decides=decides, spans=spans),
             distribution,
         ]

@@ -6,7 +6,7 @@ import numpy as np
 
 from fidspark.kernels.trend import quadratic
 from fidspark.metrics.base import Metric, Reading, Rows, Score, State, Terms, Totals
-from fidspark.metrics.estimates import Bins, spread_of
+from fidspark.metrics.estimates import ABOVE_ROUNDING, Bins, spread_of
 from fidspark.metrics.trajectories import Trajectories
 
 PATIENTS, VALUE, CLIPPED = range(3)
@@ -21,8 +21,14 @@ class Trend(Metric):
 
     def fit(self, real: Trajectories, others: Mapping[str, Trajectories]) -> None:
         slope, curvature = quadratic(real.steps, real.raw)
-        self.floor, self.ceiling, _, self.sd = spread_of(slope[~np.isnan(slope)])
-        self.slope_bins, self.curvature_bins = Bins.fitted(slope, 20), Bins.fitted(curvature, 10)
+        self.floor, self.ceiling, _, sd = spread_of(slope[~np.isnan(slope)])
+        fitted = ~np.isnan(slope)
+        spans = real.steps[real.offsets[1:][fitted] - 1] - real.steps[real.offsets[:-1][fitted]]
+        half_span = float(np.median(spans)) / 2 if len(spans) else 1
+        rounding = self.scale.rounding / half_span
+        self.sd = max(sd, ABOVE_ROUNDING * rounding)
+        self.slope_bins = Bins.fitted(slope, 20, rounding)
+        self.curvature_bins = Bins.fitted(curvature, 10, rounding / half_span)
         self.slopes = slice(1, 1 + len(self.slope_bins))
         self.slot_count = self.slopes.stop + len(self.curvature_bins)
         self.curvatures = slice(self.slopes.stop, self.slot_count)

@@ -9,7 +9,7 @@ from fidspark.batch.batch import Batch
 from fidspark.batch.rows import starts_of_runs
 from fidspark.metrics.base import Metric, Reading, State, Terms
 from fidspark.metrics.estimates import Bins
-from fidspark.metrics.setting import WHOLE, Scale
+from fidspark.metrics.setting import NUMERIC, WHOLE, Scale
 from fidspark.metrics.trajectories import Trajectories
 
 VISITS, MEASURED, MOMENTS, STEPS, WITH_GAPS = range(5)  # terms; for whole patients, histograms follow them
@@ -25,11 +25,12 @@ class Visits(Metric):
         is_first_category = self.scale.kind == "share" and self.scale.row == self.setting.recipe.sources.index(
             self.scale.source
         )
-        return self.scale.kind in (WHOLE, "number", "binary") or is_first_category
+        return self.scale.kind in (WHOLE, *NUMERIC) or is_first_category
 
     def fit(self, real: Trajectories, others: Mapping[str, Trajectories]) -> None:
         shapes = _shapes(real.batch) if self.scale.kind == WHOLE else []
         self.bins = [Bins.fitted(values, 10) for _, values in shapes]
+        self.bins[:-1] = [Bins(np.unique(np.ceil(bins.edges))) for bins in self.bins[:-1]]  # of whole numbers
         self.ends = np.cumsum([WITH_GAPS + 1, *map(len, self.bins)])
 
     def measure(self, x: Trajectories) -> Terms:
@@ -65,8 +66,11 @@ class Visits(Metric):
         empty[0] = ever[1, 0] == 0 and ever[0, 0] >= 0.5
         absent = ("measured, but never in the real data", "no usable values")
         share = partial(Reading, form="share", support=everyone, absent=absent)
+        measured = share("share of patients with a value", ever, "distribution", certain=empty[:, None])
+        if self.scale.kind in ("flag", "amount", "count"):  # they have values between visits too
+            return [measured]
         return [
-            share("share of patients with a value", ever, "distribution", certain=empty[:, None]),
+            measured,
             share("share of visits with a value", density, "distribution"),
             # Five points say nothing about a rare test.
             share("share of visits with a value", density, "relative", decides=False),

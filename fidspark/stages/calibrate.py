@@ -126,4 +126,7 @@ def fit_periods(real: Batch, min_patients: int) -> Periods:
     if len(steps) > _MOST_PERIODS:
         shares = np.arange(_MOST_PERIODS) / _MOST_PERIODS
         first = np.unique(steps[np.searchsorted(counts.cumsum() / counts.sum(), shares, side="right")])
-    return Periods(first, np.append(first[1:] - 1, steps[-1]))
+    last = steps[np.append(np.searchsorted(steps, first[1:]), len(steps)) - 1]
+    period = np.searchsorted(first[1:], real.steps, side="right")
+    held = np.bincount(real.owner * len(first) + period, minlength=real.size * len(first))
+    return Periods(first, last, held.reshape(real.size, -1).max(0))

@@ -40,7 +40,8 @@ def finish(design: Design, merged: Iterable[Merged], set_aside: SetAside) -> tup
     for name, columns in [*rows, *_counts(design, ledgers, set_aside), *_descriptions(design)]:
         parts[name].append(columns)
 
-    parts["findings"] = [decide(parts["findings"], null)]
+    findings = decide(parts["findings"], null)
+    parts["findings"] = [findings]
     tables = {name: table(name, own) for name, own in parts.items()}
     order = {name: place for place, name in enumerate(design.roles)}
     for name in ("scores", "series", "findings", "distributions", "clusters", "dtw"):
@@ -48,7 +49,7 @@ def finish(design: Design, merged: Iterable[Merged], set_aside: SetAside) -> tup
     unwanted = {name for own in design.pairings for name in set(own.score_names) - set(reports(spec, own))}
     tables["scores"] = mark_blind(tables["scores"][~tables["scores"]["metric"].isin(unwanted)], design.roles)
     sizes = {name: ledger.levels[ALL, ALL] for name, ledger in ledgers.items()}
-    tables["datasets"] = table("datasets", [summarise(tables["findings"], design.roles, sizes, spec.ranking)])
+    tables["datasets"] = table("datasets", [summarise(findings, design.roles, sizes, spec.ranking)])
     tables = {name: frame.reset_index(drop=True) for name, frame in tables.items()}
 
     judged = tables["datasets"].dropna(subset="verdict")

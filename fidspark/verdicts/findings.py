@@ -48,6 +48,8 @@ def _words(row: Mapping[Any, Any]) -> tuple[str, str]:
         claim = "no difference was shown, but one above tolerance cannot be ruled out"
         reach = number(row["effect_high"] / row["tolerance"], 2)
         summary = f"unclear: a difference of up to {reach} times the tolerance could hide here; {row['summary']}"
+    elif np.isfinite(row["tolerance"]):
+        summary = claim = "no difference was shown; values this rare are left to the other checks"
     else:
         summary = claim = "too few patients or values to test"
     about = subject(row["variable"], row["covariate"], row["level"])

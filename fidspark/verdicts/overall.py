@@ -13,6 +13,7 @@ from fidspark.spec.analysis import Ranking
 from fidspark.tables import ALL, DIFFERS, MATCHES, UNCLEAR
 
 _SUSPECT_Z = 2.5  # copies that are too few to prove still bar a recommendation
+_BLIND = 0.5  # a check that could have missed this share of copies has not been made
 _SCORE = ["metric", "variable", "covariate", "level"]
 
 
@@ -51,7 +52,7 @@ def _judge(findings: pd.DataFrame) -> dict[str, Any]:
         "verdict": verdict,
         "summary": summary,
         "copies": bool(suspect.any()),
-        "checked_for_copies": bool(len(copies)),
+        "checked_for_copies": bool((copies["effect_high"] < _BLIND).any()),
         "overall": findings["multiple"].mean(),
         **findings["multiple"].groupby(findings["check"].map(aspects)).mean(),
     }
@@ -64,10 +65,10 @@ def _verdict(findings: pd.DataFrame) -> tuple[str, str]:
         return DIFFERS, f"Differs from the real data, beyond both chance and tolerance, in: {checks}."
     # A check applies where there was something to test.
     whole = findings[(findings["covariate"] == ALL) & findings["effect"].notna()]
-    about_values = whole[~whole["check"].isin(["copies"])]
+    about_values = whole[whole["check"] != "copies"]
     if len(about_values) == 0 and (len(whole) == 0 or findings["check"].nunique() > 1):
         return UNCLEAR, "There are too few patients to test anything."
-    open_ = whole[(whole["verdict"] == UNCLEAR) & ~whole["claim"].str.endswith("to test")]
+    open_ = whole[(whole["verdict"] == UNCLEAR) & whole["decided"]]
     if not len(open_):
         return MATCHES, "Within tolerance on every check of the whole population, and no subgroup differs."
     reach = (open_["effect_high"] / open_["tolerance"]).sort_values()

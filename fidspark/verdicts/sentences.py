@@ -29,9 +29,11 @@ def describe(metric: Metric, dataset: str, difference: Difference) -> dict[str, 
     claim = f"the {reading.measure} is {direction} than real{when}"
     unit = f" {metric.scale.unit}" if metric.scale.unit and reading.form == "units" else ""
     if reading.form == "units":
-        scaled = percent(size, 2) if reading.tolerance == "relative" else f"{number(size, 2)} SD"
+        scaled = f" ({number(size, 2)} SD)"
+        if reading.tolerance == "relative":
+            scaled = f" ({percent(abs(other / real - 1), 2)})" if real else ""
         gap = f"{number(abs(other - real), 2 if abs(other - real) < 10 else 3)}{unit}"
-        summary = f"{dataset} runs {gap} ({scaled}) {direction} than real{when}"
+        summary = f"{dataset} runs {gap}{scaled} {direction} than real{when}"
     else:
         x, y = ((percent if reading.form == "share" else number)(value) for value in (real, other))
         measure = reading.details[estimate] if reading.details else reading.measure

@@ -36,5 +36,5 @@ def test_format_1_keeps_every_value(tmp_path):
 
 
 def test_a_later_format_is_refused(tmp_path):
-    with pytest.raises(InputError, match="(?i)upgrade"):
+    with pytest.raises(InputError, match="upgrade"):
         store.open_run(stored(tmp_path, 999))
