@@ -134,14 +134,8 @@ def _time(found: Guesses, column: Field | None) -> list[str]:
         return [*lines, f"  format:  # cannot guess. {error.cause} Write one such as dd/MM/yyyy."]
     if kind == "date" and found.has_row_per_patient:
         return [*lines, "  origin: calendar  # each patient has one row", "  step: 1y  # or 1mo, weekday, month"]
-    if kind == "date":
-        return [
-            *lines,
-            "  origin: first_event  # or calendar",
-            "  step: visit  # or 1d, 7d, 1mo, 1y",
-            "  max_steps: 20",
-        ]
-    return [*lines, f"  # step: 1{'h' if kind == 'elapsed' else ''}  # {STEPS}"]
+    origin = ["  origin: first_event  # or calendar"] * (kind == "date")
+    return [*lines, *origin, f"  # step: {'1' if kind == 'number' else '1d'}  # {STEPS}"]
 
 
 def _covariates(names: Iterable[str]) -> dict[str, str]:

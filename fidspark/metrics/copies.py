@@ -160,6 +160,7 @@ def _judge(excess: Excess, tolerance: float, tests: int) -> dict[str, Any]:
     from scipy.stats import hypergeom  # slow to import, and only the driver needs it
 
     among, claim, _, by_chance, real, hits, patients, weight, margin = excess
+    margin = 1 if hits >= 0.99 * patients else margin  # even a narrow generator makes something new
     innocent = margin * by_chance / (real + (margin - 1) * by_chance)  # the most that needs no copying
     # Real patients resemble each other in pairs, so their count carries half the information.
     pairs, half = int(np.ceil(innocent * real / 2 - 1e-9)), (real + 1) // 2

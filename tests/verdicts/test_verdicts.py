@@ -93,7 +93,8 @@ def test_short_and_empty_trajectories_coincide_innocently():
     rng = np.random.default_rng(4)
     real, other = (cohort(*(rng.random((3_000, 12)) < 0.05)) for _ in range(2))
     result = audit(real, other, checks=["copies"], metrics=[], baselines=["bootstrap"])
-    assert result.datasets.set_index("dataset").copies[["other", "bootstrap"]].tolist() == [False, True]
+    verdicts = result.findings.set_index("dataset").verdict
+    assert (verdicts["other"] != "differs", verdicts["bootstrap"]) == (True, "differs")
 
 
 def test_a_metric_that_no_destructive_baseline_moves_is_marked():
