@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import os
 import re
 import traceback
 from collections.abc import Iterator
@@ -60,8 +61,6 @@ def describe(error: BaseException) -> str:
     """The kind of error and the places in fidspark that it passed through."""
     if isinstance(error, SparkFailure):
         return str(error)
-    if isinstance(error, OSError) and not isinstance(error, ConnectionError):
-        return f"A file could not be read or written: {error}"
     try:
         message = str(error)
     except Exception:  # py4j asks the JVM for the message, and the JVM may be gone
@@ -71,11 +70,15 @@ def describe(error: BaseException) -> str:
     kinds += re.findall(r"^([A-Z][A-Za-z]+Error):", message, re.MULTILINE)
     trace = "".join(traceback.format_tb(error.__traceback__)) + message  # a worker's traceback is in the message
     places = re.findall(r'File ".*?(fidspark/[\w/]+\.py)", line (\d+), in ([\w<>]+)', trace)
+    advice = [advice for sign, advice in _ADVICE.items() if sign in message]
+    if isinstance(error, OSError) and not isinstance(error, ConnectionError):
+        # Never the path: a partition's folder or a file can be named after a patient.
+        advice = [f"A file could not be read or written{f': {os.strerror(error.errno)}' if error.errno else ''}."]
     return "\n".join(
         [
             f"Stopped by {', '.join(dict.fromkeys(kinds))}.",
             *(f"  {file}:{line} in {function}" for file, line, function in list(dict.fromkeys(places))[-6:]),
-            *(advice for sign, advice in _ADVICE.items() if sign in message),
+            *advice,
         ]
     )
 

@@ -47,20 +47,22 @@ class Result:
             self.save(claim, reports)
         return claim.folder.location
 
-    def save(self, claim: store.Claim, reports: bool) -> None:
-        """Writes the run to a folder that is already claimed."""
+    def save(self, claim: store.Claim, reports: bool) -> report.Disclosed | None:
+        """Writes the run to a folder that is already claimed, and returns what was released, if anything."""
         started = time.perf_counter()
-        about = dict(self.about)
+        about, disclosed = dict(self.about), None
         with discreet(), ThreadPoolExecutor(1) as background:
             # Spark writes while the driver draws.
             patients = background.submit(store.stage_patients, claim, self._patients, about["run"])
             store.stage_tables(claim, self.tables, about["run"])
             if reports:
                 claim.stage(REPORT, report.internal_report(self.tables, about).encode())
-                about |= _stage_release(claim, self.tables, about, self.policy)
+                disclosed = report.disclose(self.tables, about, report.load_policy(self.policy))
+                about |= _stage_release(claim, disclosed, self.policy)
             patients.result()
         about["timings"] = {**about.get("timings", {}), "write": round(time.perf_counter() - started, 2)}
         claim.finish(about)
+        return disclosed
 
     def __getattr__(self, name: str) -> pd.DataFrame:
         tables = vars(self).get("tables", {})
@@ -84,13 +86,13 @@ def rebuild_release(folder: store.Folder, policy: str | None) -> None:
         store.open_run(folder)  # says so, before a claim would create the folder
     with store.claim(folder, overwrite=True) as claim:
         run = store.open_run(folder)
-        released = _stage_release(claim, run.tables(), run.about, policy or run.about["config"]["policy"])
-        claim.finish(run.about | released, keep=[name for name in run.manifest["files"] if name.startswith(INTERNAL)])
+        name = policy or run.about["config"]["policy"]
+        released = _stage_release(claim, report.disclose(run.tables(), run.about, report.load_policy(name)), name)
+        claim.finish(run.about | released, keep=[file for file in run.manifest["files"] if file.startswith(INTERNAL)])
 
 
-def _stage_release(claim: store.Claim, tables: Tables, about: dict[str, Any], policy: str) -> dict[str, Any]:
+def _stage_release(claim: store.Claim, disclosed: report.Disclosed, policy: str) -> dict[str, Any]:
     """Returns what the manifest says about the release."""
-    rules = report.load_policy(policy)
-    for name, content in report.release_files(tables, about, rules).items():
+    for name, content in report.folder_of(disclosed).items():
         claim.stage(f"{RELEASE}/{name}", content)
-    return {"release": {"policy": policy, "rules": rules.model_dump()}}
+    return {"release": {"policy": policy, "rules": disclosed.policy.model_dump()}}

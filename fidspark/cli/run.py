@@ -12,7 +12,7 @@ from fidspark import session, store
 from fidspark.cli.summary import print_summary
 from fidspark.cli.terminal import Progress, complain, say
 from fidspark.errors import InputError
-from fidspark.report import load_policy
+from fidspark.report import disclose, load_policy
 from fidspark.spec import Spec, load_spec
 from fidspark.verdicts.gate import tripped_by
 
@@ -30,7 +30,7 @@ def audit_to_folder(
     reports: bool = True,
     brief: bool = False,
 ) -> int:
-    load_policy(spec.policy)
+    policy = load_policy(spec.policy)
     provided = session.provided_spark()
     folder = store.locate(store.expand_placeholders(out, dt.datetime.now()), provided)
     with store.claim(folder, overwrite) as claim, Progress() as progress:
@@ -42,8 +42,8 @@ def audit_to_folder(
 
         result = run_audit(spark, spec, earlier, progress)
         progress("Writing the tables and reports" if reports else "Writing the tables")
-        result.save(claim, reports)
-    print_summary(result.tables, result.about, folder.location, reports)
+        disclosed = result.save(claim, reports) or disclose(result.tables, result.about, policy)
+    print_summary(disclosed, result.tables, result.about, folder.location, reports)
     if failed := tripped_by(result.datasets, fail_on):
         complain(f"The gate --fail-on {fail_on} was tripped by {', '.join(failed)}.")
         return GATE_TRIPPED

@@ -1,69 +1,91 @@
-"""What the terminal says when an audit is done. It ends up in logs, so it describes no small group of patients."""
+"""What the terminal says when an audit is done. It ends up in logs, so it says only what may be released."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 import pandas as pd
-from rich.console import Group, RenderableType
+from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
 from fidspark.cli.terminal import console, printable, say
+from fidspark.report import Disclosed
+from fidspark.report.view import SUPPRESSED, WHERE, View
 from fidspark.store.manifest import INTERNAL, RELEASE
 from fidspark.tables import ALL, DIFFERS, MATCHES, REAL, UNCLEAR, Tables
 from fidspark.verdicts.changes import FIXED, NEW, WORSE
 
-SMALLEST_GROUP = 21  # the strictest of the output policies that ship
 HEADLINES = 4
 MAIN_SCORES = ("rmse", "pearson", "ds", "sts", "cluster_balance")
 _COLOURS = {DIFFERS: "bold red", UNCLEAR: "bold yellow", MATCHES: "bold green"}
 
 
-def print_summary(tables: Tables, about: Mapping[str, Any], location: str, reports: bool) -> None:
-    screen = console()
-    datasets = tables["datasets"]
-    datasets = datasets[datasets["dataset"] != REAL]
-    datasets = datasets.assign(yardstick=datasets["role"] != "synthetic").sort_values(["yardstick", "rank"])
-    screen.print()
-    for dataset in datasets.to_dict("records"):
-        screen.print(Group(*_verdict(dataset, tables)))
-    screen.print(Group("", _scores(tables["scores"], list(datasets["dataset"])), ""))
-    for note in about.get("notes", []):
-        screen.print(_item("Note:", note))
+def print_summary(disclosed: Disclosed, tables: Tables, about: Mapping[str, Any], location: str, reports: bool) -> None:
+    """`tables` and `about` are the run's own, from which `disclosed` was made."""
+    view = View(disclosed.tables, disclosed.about)
+    internal = "the internal report" if reports else "the internal findings table"
+    datasets = view.datasets[view.datasets["dataset"] != REAL]
+    parts: list[RenderableType] = [""]
+    for dataset in datasets.astype(object).where(datasets.notna(), None).to_dict("records"):
+        parts += _verdict(dataset, view, tables, internal)
+    parts += ["", _scores(view.tables["scores"], view.others), ""]
+    parts += [_item("Note:", note) for note in disclosed.about["notes"]]
+    if len(about.get("notes", [])) > len(disclosed.about["notes"]):
+        parts.append(_item("Note:", "manifest.json has further notes."))
+    _print(parts)
     if reports:
         say(f"Report:  {location}/{INTERNAL}/report.html")
         say(f"Release: {location}/{RELEASE}")
     say(f"Tables:  {location}/{INTERNAL}")
 
 
-def _verdict(dataset: Mapping[Any, Any], tables: Tables) -> Iterator[RenderableType]:
-    name, verdict = dataset["dataset"], dataset["verdict"] or "not judged"
-    remark = dataset["role"] if dataset["yardstick"] else "recommended" if dataset["recommended"] is True else None
+def _print(parts: list[RenderableType]) -> None:
+    """Without the spaces with which a table pads its lines."""
+    screen = console()
+    for part in parts:
+        for segments in screen.render_lines(part, pad=False) or [[]]:
+            line = Text.assemble(*((segment.text, segment.style or "") for segment in segments))
+            line.rstrip()
+            screen.print(line, soft_wrap=True)
+
+
+def _verdict(dataset: Mapping[Any, Any], view: View, tables: Tables, internal: str) -> Iterator[RenderableType]:
+    name, role = dataset["dataset"], dataset["role"]
+    verdict = SUPPRESSED if dataset["suppressed"] else dataset["verdict"] or "not judged"
+    remark = role if role != "synthetic" else "recommended" if dataset["recommended"] else None
     heading = Text.assemble((printable(name), "bold"), ": ", (verdict, _COLOURS.get(verdict, "")))
     yield heading.append(f" ({remark})" if remark else "")
-    if dataset["role"] == "baseline":
+    if dataset["suppressed"]:
+        yield _item("   ", f"There are too few patients to say more here; see {internal}.")
+    if role == "baseline" or dataset["suppressed"]:
         return
-    findings = tables["findings"]
-    headlines = findings[(findings["dataset"] == name) & findings["headline"].eq(True)].sort_values("cause")
-    if headlines.empty and dataset["summary"]:
+    sentences = list(dict.fromkeys(_headlines(name, view, tables["findings"], internal)))
+    if not sentences and dataset["summary"]:
         yield _item("   ", dataset["summary"])
-    for finding in headlines.head(HEADLINES).to_dict("records"):
-        yield _item("  -", _sentence(finding))
-    if len(headlines) > HEADLINES:
-        yield _item("   ", f"and {len(headlines) - HEADLINES} more in the findings table")
+    yield from (_item("  -", sentence) for sentence in sentences[:HEADLINES])
+    if len(sentences) > HEADLINES:
+        yield _item("   ", f"and {len(sentences) - HEADLINES} more in {internal}")
     if "changes" in tables:
         changed = tables["changes"].loc[tables["changes"]["dataset"] == name, "change"]
         counts = ", ".join(f"{(changed == kind).sum()} {kind}" for kind in (NEW, WORSE, FIXED))
         yield _item("   ", f"Since the previous run: {counts}.")
 
 
-def _sentence(finding: Mapping[Any, Any]) -> str:
-    if finding["n_real"] >= SMALLEST_GROUP and finding["n_dataset"] >= SMALLEST_GROUP:
-        return str(finding["summary"])
-    # A category's value follows "=" in the variable's name, and may be as rare as a level.
-    subject = "" if finding["variable"] in (ALL, None) else f" for {finding['variable'].partition('=')[0]}"
-    place = "" if finding["covariate"] in (ALL, None) else f" in a level of {finding['covariate']}"
-    return f"The {finding['check']} check differs{subject}{place}; one side has too few patients to say more here."
+def _headlines(name: str, view: View, findings: pd.DataFrame, internal: str) -> Iterator[str]:
+    """A sentence for each cause, worst first."""
+    released = view.findings[(view.findings["dataset"] == name) & view.findings["headline"]]
+    by_cause: dict[Any, Any] = {row.cause: row for row in released.itertuples()}
+    key = ["dataset", "check", *WHERE]
+    in_full = findings.set_index(key)["summary"].to_dict()
+    causes = findings[(findings["dataset"] == name) & findings["headline"].eq(True)].sort_values("cause")
+    for cause, check in zip(causes["cause"], causes["check"], strict=True):
+        row = by_cause.get(cause)
+        if row is None or row.check != check:
+            yield f"The {check} check differs; the output policy withholds the finding, and {internal} has it."
+        else:
+            # Where the effect is released, so is the sentence that states it.
+            sentence = in_full[tuple(getattr(row, part) for part in key)] if pd.notna(row.effect) else row.summary
+            yield f"{sentence}{view.likewise(row)}"
 
 
 def _item(bullet: str, text: str) -> Table:
@@ -74,7 +96,6 @@ def _item(bullet: str, text: str) -> Table:
 
 def _scores(scores: pd.DataFrame, datasets: list[str]) -> RenderableType:
     whole = scores[(scores["covariate"] == ALL) & scores["value"].notna()]
-    whole = whole[(whole["n_real"] >= SMALLEST_GROUP) & (whole["n_dataset"] >= SMALLEST_GROUP)]
     metrics = [metric for metric in MAIN_SCORES if (whole["metric"] == metric).any()]
     if not metrics:
         return "There are no whole-population scores to show here."

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fidspark.report.view import SERIES_METRICS, SUPPRESSED, WHERE, View, stratum
-from fidspark.tables import ALL, DIFFERS, MATCHES, MEAN, REAL, UNCLEAR
+from fidspark.tables import ALL, COHORT, DIFFERS, MATCHES, MEAN, REAL, UNCLEAR
 
 MOST_ROWS, MOST_FINDINGS = 600, 60
 PAPER_METRICS = {
@@ -60,7 +60,7 @@ def _listing(title: str, columns: Sequence[str], rows: Iterable[list[Cell]], tot
 def score_listings(view: View, metrics: Sequence[str]) -> Iterator[Listing]:
     scores = view.tables["scores"]
     scores = scores[scores.metric.isin(metrics)]
-    overall = scores.covariate.isin([ALL, "(cohort)"]) | scores.covariate.isna()
+    overall = scores.covariate.isin([ALL, COHORT]) | scores.covariate.isna()
     yield from _scores(view, "Scores for all patients", scores[overall], metrics)
     yield from _scores(view, "Means over each covariate's levels", scores[scores.level == MEAN], metrics)
     yield from _scores(view, "Scores by level, worst first", scores[~overall & (scores.level != MEAN)], metrics)

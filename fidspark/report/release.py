@@ -1,14 +1,15 @@
 """The release folder: tables, figures, the report and an index for the output checker."""
 
 import re
+from itertools import count
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-from fidspark.report.charts.png import data_uri, to_png
-from fidspark.report.disclosure import disclose
+from fidspark.report.charts.png import data_uri, stand_ins, to_png
+from fidspark.report.disclosure import Disclosed, disclose
 from fidspark.report.figures.figure import Figure
 from fidspark.report.page import page
 from fidspark.report.policy import Policy
@@ -20,15 +21,19 @@ _COUNTS = ["patients", "nonzero", "n_real", "n_dataset", "count", "fewest_patien
 _MARKED = [*_COUNTS, "value", "sd", "reference", "real_share", "dataset_share", "verdict"]
 _CONTENTS = {
     "datasets": ("Each dataset's size, verdict and rank", "threshold; rounding"),
-    "variables": ("The variables' kinds and units", "rare names left out"),
+    "variables": (
+        "The variables' kinds, units and overall SDs",
+        "rare names left out; an SD only where many share in it",
+    ),
     "levels": (
         "Patients in each level of each covariate",
         "threshold; secondary suppression; rounding; rare names left out",
     ),
     "series": (
         "Mean or prevalence for each variable, level and step",
-        "threshold on patients, numerators and their complements; dominance; secondary suppression across levels, "
-        "intersections, categories and carried steps; rounding; rates from rounded counts",
+        "threshold on patients, numerators and their complements; dominance; outliers; nearly constant cells; "
+        "secondary suppression across levels, intersections, categories and carried steps; rounding; "
+        "rates from rounded counts",
     ),
     "distributions": (
         "Histograms of the patients' entropies, slopes and curvatures",
@@ -43,36 +48,35 @@ _CONTENTS = {
 
 
 def release_files(tables: Tables, about: dict[str, Any], policy: Policy) -> dict[str, bytes]:
-    """The folder's content by relative path. Nothing after the first line sees the original tables."""
-    tables, about = disclose(tables, about, policy)
+    return folder_of(disclose(tables, about, policy))
+
+
+def folder_of(disclosed: Disclosed) -> dict[str, bytes]:
+    """The folder's content by relative path. Nothing here sees the original tables."""
+    tables, about, policy = disclosed
+    released, numbers = {column for table in tables.values() for column in table}, count(1)
     files: dict[str, bytes] = {}
     index = []
 
     def add(path: str, content: bytes, description: str, table: str, rows: pd.DataFrame, rules: str = "") -> None:
         files[path] = content
-        index.append((path, description, table, rules, _smallest_count(rows), int(rows.suppressed.sum())))
+        index.append((path, description, table, rules, _smallest_count(rows), int(_marks(rows).sum())))
 
     def picture(figure: Figure) -> Markup:
-        stem = f"figures/{len(files) // 2 + 1:02}-{_slug(figure.title)}"
+        stem = f"figures/{next(numbers):02}-{_slug(figure.title)}"
         drawing, rules = figure.draw(), _CONTENTS[figure.table][1]
         png = to_png(drawing)
-        released = {column for table in tables.values() for column in table}
+        key = "".join(f"; {mark} stands for {text}" for text, mark in stand_ins(drawing).items())
         rows = figure.rows[[name for name in figure.rows if name in released]]
         rows = rows.loc[:, rows.notna().any() | rows.columns.isin(tables[figure.table].columns)]
-        add(f"{stem}.png", png, f"Figure: {figure.title}", f"{stem}.csv", rows, rules)
+        add(f"{stem}.png", png, f"Figure: {figure.title}{key}", f"{stem}.csv", rows, rules)
         add(f"{stem}.csv", _csv(rows), f"The rows behind the figure: {figure.title}", "", rows, rules)
-        return Markup('<img src="{}" width="{}" alt="{}">').format(data_uri(png), drawing.width, figure.title)
+        image = Markup('<img src="{}" width="{}" alt="{}">').format(data_uri(png), drawing.width, figure.title)
+        return image + Markup('<p class="quiet">{}</p>').format(key.removeprefix("; ")) if key else image
 
     report = page(View(tables, about), picture, policy)
     for name, (description, rules) in _CONTENTS.items():
-        add(
-            f"{name}.csv",
-            _csv(tables[name]),
-            description,
-            "",
-            tables[name].assign(suppressed=_marks(tables[name])),
-            rules,
-        )
+        add(f"{name}.csv", _csv(tables[name]), description, "", tables[name], rules)
     columns = ["file", "description", "table", "rules", "smallest_count", "suppressed_rows"]
     listed = pd.DataFrame(index, columns=columns).sort_values(
         "file", key=lambda paths: paths.str.contains("/"), kind="stable"
@@ -124,8 +128,8 @@ def _field(value: Any) -> str:
         return str(value).lower()
     if not isinstance(value, str):
         return f"{value:.12g}"
-    # A spreadsheet would run text that starts like a formula.
-    if re.match(r"[\t\r\n]|\s*[=+\-@]", value):
+    # A spreadsheet would run text that starts like a formula, and a reader would take a name for the marker.
+    if value == SUPPRESSED or re.match(r"[\t\r\n]|\s*[=+\-@]", value):
         value = f"'{value}"
     return '"{}"'.format(value.replace('"', '""')) if re.search(r'[",;\t\r\n]', value) else value
 

@@ -92,6 +92,17 @@ class View:
         rows = rows.groupby("dataset").head(4 if len(self.compared) < 3 else 3 if len(self.compared) < 6 else 1)
         return rows.sort_values("dataset", key=lambda names: names.map(self.others.index), kind="stable")
 
+    def likewise(self, headline: Any) -> str:
+        """What to add to a headline, so that a fault in every variable does not read as a fault in one."""
+        found = self.findings[self.findings.verdict == DIFFERS]
+        for column in ("dataset", "cause", "check", "measure"):
+            found = found[found[column] == getattr(headline, column)]
+        others = len(set(found.variable) - {headline.variable, ALL})
+        return f"; likewise {others} other variable{'s' * (others > 1)}" if others else ""
+
+    def overall_sd(self, variable: str) -> float:
+        return float(getattr(self._variables.get(variable), "sd", np.nan))
+
     def is_proportion(self, variable: str) -> bool:
         return getattr(self._variables.get(variable), "kind", None) in PROPORTIONS
 

@@ -4,7 +4,7 @@ import pytest
 
 from fidspark import SparkFailure
 from fidspark.cli import exit_code
-from fidspark.failures import discreet
+from fidspark.failures import describe, discreet
 
 VALUE = "Jane-1961"
 
@@ -21,6 +21,13 @@ def test_an_unexpected_error_says_where_but_not_what(broken_init, capsys):
     said = capsys.readouterr().err
     assert "ValueError" in said and "fidspark/cli/commands.py" in said and "FIDSPARK_DEBUG" in said
     assert VALUE not in said
+
+
+def test_a_file_error_gives_the_reason_but_not_the_path(tmp_path):
+    with pytest.raises(OSError, match=VALUE) as caught:
+        (tmp_path / f"patient_id={VALUE}" / "part.parquet").read_bytes()
+    assert "No such file" in describe(caught.value)
+    assert VALUE not in describe(caught.value) + describe(OSError(f"Failed to open {VALUE}.csv"))
 
 
 def test_debugging_shows_the_whole_error(broken_init, monkeypatch):

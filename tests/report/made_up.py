@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from fidspark.tables import ALL, MEAN, REAL, SCHEMAS, table
+from tests.harness import audit_frames
 
 ABOUT = {
     "run": {"id": "r1", "time": "2030-01-02T03:04:05Z"},
@@ -122,3 +123,17 @@ def _trajectories(parts, dataset, rows):
     for cluster, (n_real, n_dataset) in enumerate(sizes):
         shares = {"real_share": 0.5, "dataset_share": 0.5, "centre": [0.1, OUTLIER]}
         parts["clusters"].append({**where, "cluster": cluster, "n_real": n_real, "n_dataset": n_dataset, **shares})
+
+
+def visits(seed, size=400, steps=4):
+    """Rows for a whole audit. `p` numbers the patients from 0."""
+    rng, p = np.random.default_rng(seed), np.repeat(np.arange(size), steps)
+    x = 120 + rng.normal(0, 10, size)[p] + rng.normal(0, 5, len(p))
+    return pd.DataFrame({"id": p + seed * size, "p": p, "t": np.tile(np.arange(steps), size), "x": x})
+
+
+def audited(real, other, **config):
+    usual = {"patient": "id", "time": {"column": "t", "step": "1"}, "variables": ["x"]}
+    quick = {"metrics": ["rmse", "pearson", "ds", "sts"], "checks": ["series"]}
+    result = audit_frames(real, {"gan": other}, usual | quick | config)
+    return {name: rows for name, rows in result.tables.items() if name != "changes"}, result.about

@@ -66,7 +66,7 @@ def test_no_file_holds_a_marker(policy):
 
 
 def test_pictures_do_not_change_with_what_is_hidden():
-    tables = edited(planted(1)[1], "series", f"level == '{RARE_LEVEL}' and variable == 'pulse'", value=170.0)
+    tables = edited(planted(1)[1], "series", f"level == '{RARE_LEVEL}' and variable == 'pulse'", value=95.0)
     tables = edited(tables, "dtw", "distance > 1", distance=9.0)
     assert release_files(tables, ABOUT, load_policy("cms")) == folder("cms")
 
@@ -228,18 +228,19 @@ def test_a_value_that_everybody_shares_is_hidden():
     assert (points.suppressed == (points.step == 2)).all()
 
 
-def test_an_sd_that_an_outlier_drives_is_left_out():
+def test_a_point_whose_sd_an_outlier_drives_is_hidden():
     tables = edited(ordinary(), "series", "variable == 'pulse' and step == 2", sd=12 * 3.2)
     points = disclose(tables, ABOUT, load_policy("cms"))[0]["series"].query("variable == 'pulse'")
-    assert (points.sd.isna() == (points.step == 2)).all()
+    assert (points.suppressed == (points.step == 2)).all()
 
 
-def test_a_sentence_that_names_a_rare_level_is_suppressed():
-    tables = edited(planted(1)[1], "findings", "check == 'dynamics'", claim=f"unlike in {RARE_LEVEL}, it is high")
-    tables = edited(tables, "datasets", "dataset == 'gan'", summary=f"Differs in {RARE_CATEGORY}.")
+def test_a_sentence_about_a_rare_variable_is_not_released():
+    rare = f"rhythm={RARE_CATEGORY}"
+    tables = edited(planted(1)[1], "findings", "check == 'dynamics'", partner=rare, verdict="unclear")
+    tables = edited(tables, "datasets", "dataset == 'gan'", verdict="unclear", summary=f"Unclear in {rare}.")
     shown = disclose(tables, ABOUT, load_policy("cms"))[0]
-    assert shown["findings"].query("check == 'dynamics'").suppressed.all()
-    assert shown["datasets"].summary.isna().all()
+    assert "dynamics" not in set(shown["findings"].check)
+    assert RARE_CATEGORY not in shown["datasets"].to_csv()
 
 
 def test_a_handful_of_patients_releases_no_number():

@@ -9,6 +9,7 @@ import io
 from collections.abc import Iterator
 from functools import lru_cache
 from importlib.util import find_spec
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +23,7 @@ SCALE, GREYS, MUTED_GREY = 2, 16, 12
 def to_png(drawing: Drawing) -> bytes:
     image = Image.new("L", (drawing.width * SCALE, drawing.height * SCALE))
     pen, colours = ImageDraw.Draw(image), dict[str, int]()
+    marks = stand_ins(drawing)
     for shape in drawing.shapes:
         if isinstance(shape, Line):
             colour = colours.setdefault(shape.style.colour, GREYS + len(colours))
@@ -30,7 +32,8 @@ def to_png(drawing: Drawing) -> bytes:
         elif isinstance(shape, Area):
             pen.polygon((shape.points * SCALE).ravel().tolist(), colours.setdefault(shape.colour, GREYS + len(colours)))
         elif isinstance(shape, Text):
-            mask = _lettering(shape.text, shape.size, shape.strong)
+            text = "".join(marks.get(run, run) for run, _ in _runs(shape.text)) if marks else shape.text
+            mask = _lettering(text, shape.size, shape.strong)
             x = shape.x * SCALE - mask.width * {"start": 0, "middle": 0.5, "end": 1}[shape.anchor]
             image.paste(
                 GREYS - 1 if shape.strong else MUTED_GREY, (round(x), round((shape.y - shape.size) * SCALE)), mask
@@ -39,6 +42,23 @@ def to_png(drawing: Drawing) -> bytes:
             raise TypeError("a raster shows patients one by one, and is never released")
     greys = np.linspace((255, 255, 255), ImageColor.getrgb(INK), GREYS).round().astype(int).tolist()
     return _encode(image, [*greys, *map(ImageColor.getrgb, colours)])
+
+
+def stand_ins(drawing: Drawing) -> dict[str, str]:
+    """A numbered mark for each piece of text that the font would draw as boxes, as it does Chinese."""
+    texts = (shape.text for shape in drawing.shapes if isinstance(shape, Text) and not shape.text.isascii())
+    lacking = dict.fromkeys(run for text in texts for run, is_boxes in _runs(text) if is_boxes)
+    return {run: f"[{number}]" for number, run in enumerate(lacking, 1)}
+
+
+def _runs(text: str) -> list[tuple[str, bool]]:
+    return [("".join(run), is_boxes) for is_boxes, run in groupby(text, _is_box)]
+
+
+@lru_cache(maxsize=4096)
+def _is_box(character: str) -> bool:
+    no_glyph = "\uffff"
+    return not character.isascii() and _lettering(character, 12, True) == _lettering(no_glyph, 12, True)
 
 
 def raster_png(shades: np.ndarray) -> bytes:

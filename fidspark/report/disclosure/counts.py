@@ -100,7 +100,7 @@ def release_silhouettes(tables: Tables, names: Names, policy: Policy) -> pd.Data
 def release_quality(tables: Tables, names: Names, policy: Policy) -> pd.DataFrame:
     """Many rows can be one patient's, so a count of rows is shown only where the patients behind it are known."""
     rows = tables["quality"]
-    rows = rows[~names.spoil(rows.column) & ~names.spoil(rows.problem)]
+    rows = rows[~rows.column.isin(names.rare_variables)]
     others = rows.dataset.map(tables["datasets"].set_index("dataset").patients) - rows.patients
     shown = (rows.patients >= policy.threshold) & (rows["count"] >= policy.threshold) & ~policy.is_small(others)
     counts = {name: np.where(shown, policy.rounded(rows[name]), np.nan) for name in ("count", "patients")}

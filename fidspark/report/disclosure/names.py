@@ -1,6 +1,5 @@
 """Which names may be released. A rare level, category or code discloses that somebody has it."""
 
-import re
 from collections.abc import Iterable
 from itertools import product
 
@@ -9,7 +8,7 @@ import pandas as pd
 
 from fidspark.report.disclosure.layout import Layout
 from fidspark.report.policy import Policy
-from fidspark.tables import ALL, COHORT, CROSSED, HOLDOUT, MEAN, MISSING, REAL, Tables
+from fidspark.tables import ALL, COHORT, CROSSED, HOLDOUT, MEAN, REAL, Tables
 
 
 class Names:
@@ -29,14 +28,7 @@ class Names:
         holders = whole.patients.where(~whole.variable.isin(shares.variable), whole.nonzero)
         common = _common(holders.groupby([whole.variable, whole.dataset]).max(), policy)
         self.variables = {ALL, *common, *shares[shares.variable.isin(common)].parent}
-
-        plain = {layout.covariate for layout in layouts if len(layout.axes) == 1}
-        rare_levels = levels[levels.covariate.isin(plain) & ~self.cover(levels)].level
-        rare_variables = tables["variables"][~tables["variables"].variable.isin(self.variables)].variable
-        rare_values = (name.partition("=")[2] for name in rare_variables)
-        public = {*self.variables, *(level for _, level in self._levels), MISSING, ""}
-        secrets = {*rare_levels, *rare_variables, *rare_values} - public
-        self._secret = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, secrets))})(?!\w)") if secrets else None
+        self.rare_variables = set(tables["variables"].variable) - self.variables
 
     def of_levels(self, covariate: str, levels: Iterable[str]) -> np.ndarray:
         return np.array([(covariate, level) in self._levels for level in levels], bool)
@@ -51,11 +43,6 @@ class Names:
         for column in {"variable", "partner"} & set(rows):
             named &= (rows[column].isna() | rows[column].isin(self.variables)).to_numpy()
         return named
-
-    def spoil(self, texts: pd.Series) -> np.ndarray:
-        """The sentences that hold a name which may not be released."""
-        secret = self._secret
-        return np.array([bool(secret and isinstance(text, str) and secret.search(text)) for text in texts], bool)
 
 
 def _common(patients: pd.Series, policy: Policy) -> set[str]:

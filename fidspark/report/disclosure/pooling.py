@@ -13,7 +13,8 @@ from fidspark.report.policy import Policy
 
 # The measures of a cell. All add up over cells, apart from BARRED, which keeps a cell from being shown by itself.
 # NONZERO and ZERO split the patients; each is NaN where it is not disclosed.
-PATIENTS, NONZERO, ZERO, TOTAL, TOP_TWO, BARRED = range(6)
+# SQUARES are squared deviations from the mean, and ROOM is the most that they come to without an outlier.
+PATIENTS, NONZERO, ZERO, TOTAL, TOP_TWO, SQUARES, ROOM, BARRED = range(8)
 
 Hidden = list[np.ndarray]  # for each axis, [batch, level]
 
@@ -65,10 +66,10 @@ def pooled(cells: np.ndarray, hidden: Hidden) -> np.ndarray:
 
 
 def unsafe(blocks: np.ndarray, policy: Policy) -> np.ndarray:
-    patients, _, _, total, top_two, barred = np.moveaxis(blocks, -1, 0)
+    patients, _, _, total, top_two, squares, room, barred = np.moveaxis(blocks, -1, 0)
     split = blocks[..., NONZERO : ZERO + 1]
     split_allowed = (np.isnan(split) | policy.allows(split)).all(axis=-1)
-    dominated = (top_two > 0) & (top_two >= policy.dominance * total)
+    dominated = ((top_two > 0) & (top_two >= policy.dominance * total)) | (squares > room)
     return (patients > 0) & (policy.is_small(patients) | ~split_allowed | dominated | (barred > 0))
 
 

@@ -8,22 +8,28 @@ from fidspark.report.disclosure.digits import significant, to_resolution
 from fidspark.report.disclosure.layout import Layout, inherit
 from fidspark.report.disclosure.levels import HiddenLevels, earlier_masks, real_first
 from fidspark.report.disclosure.names import Names
-from fidspark.report.disclosure.pooling import BARRED, NONZERO, PATIENTS, TOP_TWO, TOTAL, ZERO, Hidden
+from fidspark.report.disclosure.points import measures, off_bound
+from fidspark.report.disclosure.pooling import BARRED, NONZERO, PATIENTS, Hidden
 from fidspark.report.policy import Policy
 from fidspark.report.view import PROPORTIONS, WHERE
-from fidspark.tables import ALL, Tables
+from fidspark.tables import ALL, REAL, Tables
 
 CATEGORY = "(category)"  # the axis of a category's shares; it has one level for any other variable
 POINT = ["dataset", *WHERE, "step"]
 
 
 def shown_points(
-    tables: Tables, layouts: list[Layout], names: Names, hidden_levels: HiddenLevels, policy: Policy
+    tables: Tables,
+    series: pd.DataFrame,
+    layouts: list[Layout],
+    names: Names,
+    hidden_levels: HiddenLevels,
+    policy: Policy,
 ) -> pd.Series:
-    """For each row of `series`, whether it may be shown."""
-    series, variables = tables["series"], tables["variables"]
+    """For each of the described points in `series`, whether it may be shown."""
+    variables = tables["variables"]
     shown = np.zeros(len(series), bool)
-    measures = _measures(series, series.variable.map(variables.set_index("variable").kind), policy)
+    measured = measures(series, tables["datasets"], policy)
     rows_of = series.groupby(["variable", "dataset", "covariate"]).indices
     step, level = series.step.to_numpy(), series.level.to_numpy()
     positions = {layout.covariate: layout.positions for layout in layouts}
@@ -43,7 +49,7 @@ def shown_points(
                 rows, member, place = (values[place >= 0] for values in (rows, member, place))
                 at = np.searchsorted(steps, step[rows]), member, places.to_numpy()[place]
                 flat = np.zeros((len(steps), len(family), int(np.prod(layout.shape)), BARRED + 1))
-                flat[at] = measures[rows]
+                flat[at] = measured[rows]
                 whole = whole if layout.axes else flat[:, :, 0]
                 cells = layout.with_remainder(flat, whole)
 
@@ -54,27 +60,6 @@ def shown_points(
                 hidden[dataset, layout.covariate] = dict(zip(start, masks, strict=True))
                 shown[rows] = pooling.shown_cells(cells, masks).reshape(flat.shape[:-1])[at]
     return pd.Series(shown, series.index)
-
-
-def _measures(series: pd.DataFrame, kind: pd.Series, policy: Policy) -> np.ndarray:
-    patients, value = series.patients.fillna(0), series.value
-    proportion, total = _is_proportion(series, kind), (value * patients).abs().fillna(0)
-    numerator = total.round(6)  # it differs from `nonzero` under weights
-    small_split = ~policy.allows(numerator) | ~policy.allows(patients - numerator)
-    shared_by_all = (series.sd == 0) & (value != 0)  # the mean would be each patient's own value
-    cells = pooling.plain_counts(patients.to_numpy())
-    cells[:, NONZERO] = series.nonzero.fillna(0)
-    cells[:, ZERO] = (patients - series.nonzero).where(proportion)
-    cells[:, TOTAL] = total
-    cells[:, TOP_TWO] = np.where(proportion, 0, total * series.dominance.fillna(1))
-    cells[:, BARRED] = value.isna() | series.nonzero.isna() | np.where(proportion, small_split, shared_by_all)
-    return cells
-
-
-def _is_proportion(series: pd.DataFrame, kind: pd.Series) -> pd.Series:
-    """By its kind, or because its values happen to be 0 and 1."""
-    total = series.value * series.patients
-    return kind.isin(PROPORTIONS) | ((total - series.nonzero).abs() < 1e-6)
 
 
 def _hide(cells: np.ndarray, start: Hidden, carry: bool, policy: Policy) -> Hidden:
@@ -107,7 +92,7 @@ def _thin_steps(cells: np.ndarray, hidden: Hidden, policy: Policy) -> Hidden:
 
 
 def release_series(
-    tables: Tables, shown: pd.Series, levels: pd.DataFrame, names: Names, policy: Policy
+    tables: Tables, values: pd.DataFrame, levels: pd.DataFrame, names: Names, policy: Policy
 ) -> pd.DataFrame:
     """A row for every named level at every step with a crowd, so that an absent row tells nothing."""
     series = tables["series"]
@@ -117,26 +102,33 @@ def release_series(
     steps = tables["variables"][["variable"]].merge(steps)
     everyone = tables["datasets"][["dataset"]].assign(covariate=ALL, level=ALL)
     strata = pd.concat([everyone, levels[list(everyone)]])
-    points = _values(series[shown], tables["variables"], policy)
-    released = strata.merge(steps, how="cross").merge(points, how="left", on=POINT)
+    released = strata.merge(steps, how="cross").merge(values, how="left", on=POINT)
     return released[[*POINT, "time", "value", "sd", "patients", "nonzero"]].assign(suppressed=released.patients.isna())
 
 
-def _values(points: pd.DataFrame, variables: pd.DataFrame, policy: Policy) -> pd.DataFrame:
-    kind = points.variable.map(variables.set_index("variable").kind)
-    proportion, total = _is_proportion(points, kind), points.value * points.patients
+def released_values(points: pd.DataFrame, policy: Policy) -> pd.DataFrame:
+    """Only a proportion has an SD. Beside a mean, it would tell how many patients are exceptions, and by how much."""
+    proportion, total = points.proportion, points.value * points.patients
     cases, wholes = policy.rounded_fraction(total.round(6).where(proportion, 0), points.patients)
     patients = np.where(proportion, wholes, policy.rounded(points.patients))
     share = cases / wholes
     # Digits far below the noise say nothing about the mean, but would give back the exact sum and count.
-    mean = to_resolution(points.value, points.sd / np.sqrt(points.patients) / 5)
+    mean = to_resolution(points.value, np.fmax(points.sd, points.usual_sd) / np.sqrt(points.patients) / 5)
     rate = significant(policy.rounded(total.round(6)) / patients, 4)
-    # Two patients who dominate a sum of squares triple the SD, and the variable's overall SD discounts outliers.
-    spread_is_shared = points.sd <= 2 * points.variable.map(variables.set_index("variable").sd)
-    sd = np.where(proportion, np.sqrt(share * (1 - share)), points.sd.where(spread_is_shared))
     return points[POINT].assign(
-        value=np.select([proportion, kind == "count"], [significant(share, 4), rate], mean),
-        sd=significant(sd, 2),
+        value=np.select([proportion, points.kind == "count"], [significant(share, 4), rate], mean),
+        sd=np.where(proportion, significant(np.sqrt(share * (1 - share)), 2), np.nan),
         patients=patients,
         nonzero=np.where(proportion, cases, np.nan),
     )
+
+
+def release_variables(
+    variables: pd.DataFrame, points: pd.DataFrame, shown: pd.Series, names: Names, policy: Policy
+) -> pd.DataFrame:
+    """The overall SD, for the charts' noise bands, is given where many real patients are known to share in it."""
+    whole = points[shown & (points.dataset == REAL) & (points.covariate == ALL)]
+    undriven = whole.usual_sd == whole.variable.map(variables.set_index("variable").sd)
+    shared = whole.variable[undriven & ~(off_bound(whole) < policy.threshold)]
+    sd = variables.sd.where(variables.variable.isin(shared) & ~variables.kind.isin(PROPORTIONS))
+    return variables[["variable", "kind", "unit"]].assign(sd=significant(sd, 2))[names.cover(variables)]

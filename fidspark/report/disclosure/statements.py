@@ -7,23 +7,40 @@ import pandas as pd
 
 from fidspark.report.disclosure.digits import significant
 from fidspark.report.disclosure.names import Names
+from fidspark.report.disclosure.points import WIDEST
+from fidspark.report.disclosure.rescoring import RESCORED, rescore
 from fidspark.report.policy import Policy
 from fidspark.report.view import SERIES_METRICS, WHERE
-from fidspark.tables import ALL, COHORT, MEAN, REAL, Tables
+from fidspark.tables import ALL, COHORT, DIFFERS, MEAN, REAL, Tables
 
 TRAJECTORY_METRICS = ("sampen", "sampen_undefined", "sampen_pooled", "slope", "slope_sign", "curvature", "dtw_mean")
 SERIES_CHECKS = ("series", "spread")
 TRAJECTORY_CHECKS = ("entropy", "trend", "dtw", "clusters", "dynamics", "correlation", "visits")
 CHECKS = (*SERIES_CHECKS, *TRAJECTORY_CHECKS, "validity", "mix", "copies")
 SCORE_NUMBERS = ["value", "reference", "noise_low", "noise_high"]
+FEW_STEPS = 3  # over so few, the mean of a flag's slopes or distances is a sum of a few exact counts
 
 
 class Support:
     """What was released of each series, for asking whether a statement rests on it."""
 
-    def __init__(self, tables: Tables, shown: pd.Series, min_patients: int, policy: Policy) -> None:
-        series, key = tables["series"], ["dataset", *WHERE]
-        self._with_outliers = _with_outliers(tables)
+    def __init__(
+        self,
+        tables: Tables,
+        series: pd.DataFrame,
+        shown: pd.Series,
+        levels: pd.DataFrame,
+        min_patients: int,
+        policy: Policy,
+    ) -> None:
+        key = ["dataset", *WHERE]
+        self._sizes = tables["datasets"].set_index("dataset").patients
+        self._hidden_levels = set(levels[levels.suppressed].groupby(["dataset", "covariate", "level"]).indices)
+        # The variables whose released points come from rounded counts.
+        self.rounded = set(series.variable[(series.proportion & (series.nonzero > 0)) | (series.kind == "count")])
+        steps = series[shown].groupby("variable").step.nunique()
+        self.brief = self.rounded & set(steps.index[steps <= FEW_STEPS])
+        self._with_outliers = _with_outliers(series)
         self._policy = policy
         gaps = series[~shown & (series.patients >= min_patients)]
         self._gaps = {at: gaps.step.to_numpy()[rows] for at, rows in gaps.groupby(key).indices.items()}
@@ -46,6 +63,22 @@ class Support:
         """On each side that has the variable at all, enough patients have it for some point to be released."""
         return all(at in self._seen or at not in self._present for at in _sides(row, variable))
 
+    def shows_level(self, rows: pd.DataFrame) -> np.ndarray:
+        """The level is hidden on neither side. Any statement about a hidden level would give its size."""
+        places = zip(rows.dataset, rows.covariate, rows.level, strict=True)
+        hidden = self._hidden_levels
+        return np.array([place not in hidden and (REAL, *place[1:]) not in hidden for place in places], bool)
+
+    def leaves_crowd(self, scores: pd.DataFrame) -> np.ndarray:
+        """A cohort is not within a few patients of the whole dataset, or of another group with the same score."""
+        cohorts, near = scores[scores.covariate == COHORT], set[int]()
+        groups = scores[scores.covariate.isin([ALL, COHORT])]
+        pairs = cohorts.reset_index().merge(groups, on=["dataset", "metric", "variable"], suffixes=("", "_other"))
+        for size, total in (("n_real", self._sizes.get(REAL, np.nan)), ("n_dataset", pairs.dataset.map(self._sizes))):
+            for other in (total, pairs[f"{size}_other"]):
+                near.update(pairs["index"][self._policy.is_small(abs(pairs[size] - other))])
+        return ~scores.index.isin(near)
+
     def has_crowd(self, rows: pd.DataFrame) -> np.ndarray:
         """Both sides' sizes are known and not small."""
         sizes = rows[["n_real", "n_dataset"]].to_numpy(float)
@@ -56,13 +89,12 @@ class Support:
         return self._policy.rounded(sizes.where(sizes > 0).min(axis=1))
 
 
-def _with_outliers(tables: Tables) -> set[tuple[str, str]]:
+def _with_outliers(series: pd.DataFrame) -> set[tuple[str, str]]:
     """The datasets and variables in which one step strays further than all steps together usually do."""
-    points = tables["series"].query("covariate == @ALL")
+    points = series[series.covariate == ALL]
     by_series = points.groupby(["dataset", "variable"])
     squares = points.patients * (points.sd.fillna(0) ** 2 + (points.value - by_series.value.transform("median")) ** 2)
-    usual_sd = points.variable.map(tables["variables"].set_index("variable").sd)
-    stray = points[squares > by_series.patients.transform("sum") * (2 * usual_sd) ** 2]
+    stray = points[squares > by_series.patients.transform("sum") * (WIDEST * points.usual_sd) ** 2]
     return {(row.dataset, name) for row in stray.itertuples() for name in (row.variable, ALL)}
 
 
@@ -70,7 +102,10 @@ def _sides(row: Any, variable: str | None) -> list[tuple[str | None, ...]]:
     return [(dataset, variable, row.covariate, row.level) for dataset in (REAL, row.dataset)]
 
 
-def release_scores(scores: pd.DataFrame, released: Tables, support: Support, names: Names) -> pd.DataFrame:
+def release_scores(
+    scores: pd.DataFrame, released: Tables, scored: pd.DataFrame, support: Support, names: Names
+) -> pd.DataFrame:
+    """`scored` has the released values of the points that have enough patients to be scored."""
     of_trajectories = scores.metric.isin([*TRAJECTORY_METRICS, "cluster_balance"])
     listed = scores.metric.isin(SERIES_METRICS) | (of_trajectories & scores.covariate.isin([ALL, COHORT]))
     scores = scores[listed]
@@ -87,19 +122,23 @@ def release_scores(scores: pd.DataFrame, released: Tables, support: Support, nam
         if row.metric.startswith("sampen"):
             needed = undefined if row.metric == "sampen_undefined" else defined
             return all((dataset, row.variable) in needed for dataset in (REAL, row.dataset))
-        return support.is_untroubled(row) and support.is_seen(row, row.variable)
+        return row.variable not in support.brief and support.is_untroubled(row) and support.is_seen(row, row.variable)
 
     named, averaged = names.cover(scores), scores.level == MEAN
     shown = pd.Series([rests_on_released(row) for row in scores.itertuples()], scores.index, bool)
-    shown &= named & (support.has_crowd(scores) | averaged)
+    shown &= named & (support.has_crowd(scores) | averaged) & support.shows_level(scores) & support.leaves_crowd(scores)
     # A mean over levels, less the levels that are shown, would give the others.
     parts_shown = shown | averaged | scores.value.isna()
     shown &= ~averaged | parts_shown.groupby([scores[key] for key in ("dataset", "metric", *WHERE[:2])]).transform(
         "all"
     )
 
-    rows = scores[["dataset", "metric", *WHERE]].copy()
-    rows[SCORE_NUMBERS] = significant(scores[SCORE_NUMBERS], 3)
+    rows = scores[["dataset", "metric", *WHERE, *SCORE_NUMBERS]].copy()
+    exact = shown & scores.metric.isin(RESCORED) & scores.variable.isin(support.rounded)
+    if exact.any():
+        coarse = rescore(scores[exact], scored[scored.variable.isin(support.rounded)])
+        rows.loc[exact, coarse.columns] = coarse
+    rows[SCORE_NUMBERS] = significant(rows[SCORE_NUMBERS], 3)
     is_share = rows.metric == "sampen_undefined"
     for column, datasets in (("value", rows.dataset), ("reference", pd.Series(REAL, rows.index))):
         keys = zip(datasets[is_share], rows.variable[is_share], strict=True)
@@ -120,30 +159,32 @@ def _undefined_shares(entropies: pd.DataFrame) -> dict[tuple[str, str], float]:
     return shares
 
 
-def release_findings(findings: pd.DataFrame, released: Tables, support: Support, names: Names) -> pd.DataFrame:
-    """Verdicts and sentences without numbers. An effect is kept only where the released series show it anyway."""
+def release_findings(findings: pd.DataFrame, support: Support, names: Names) -> pd.DataFrame:
+    """Verdicts and sentences without numbers. An effect is kept only where the released series show it anyway.
+
+    The rows keep their index. A sentence names nothing but its row's variable, level and partner.
+    """
     findings = findings[findings.check.isin(CHECKS) & findings.verdict.notna() & names.cover(findings)]
-    levels = released["levels"]
-    hidden_levels = set(levels[levels.suppressed].groupby(["dataset", "covariate", "level"]).indices)
 
     def rests_on_released(row: Any) -> bool:
         if row.check in SERIES_CHECKS:
             return support.is_complete(row, row.first_step, row.last_step)
         if row.check in TRAJECTORY_CHECKS:
             return support.is_seen(row, row.variable) and support.is_seen(row, row.partner)
-        sides = [(dataset, row.covariate, row.level) for dataset in (REAL, row.dataset)]
-        return row.check != "mix" or hidden_levels.isdisjoint(sides)
+        return True
 
     shown = np.array([rests_on_released(row) for row in findings.itertuples()], bool)
-    shown &= support.has_crowd(findings) & ~names.spoil(findings.claim)
-    has_effect = shown & findings.check.isin(SERIES_CHECKS)
+    shown &= support.has_crowd(findings) & support.shows_level(findings)
+    has_effect = shown & (findings.check == "series") & ~findings.variable.isin(support.rounded)
+    has_steps = shown & findings.check.isin(SERIES_CHECKS)
     rows = findings[["dataset", "check", *WHERE]].assign(
         verdict=findings.verdict.where(shown),
         summary=findings.claim.where(shown),
+        measure=findings.measure.where(shown & (findings.verdict == DIFFERS)),
         effect=np.where(has_effect, significant(findings.effect, 2), np.nan),
         tolerance=findings.tolerance.where(has_effect),
-        first_step=findings.first_step.where(has_effect),
-        last_step=findings.last_step.where(has_effect),
+        first_step=findings.first_step.where(has_steps),
+        last_step=findings.last_step.where(has_steps),
         fewest_patients=np.where(shown, support.smallest(findings), np.nan),
         cause=findings.cause.where(shown),
         suppressed=~shown,

@@ -67,6 +67,8 @@ def _over_time(series: SeriesPanels, finding: Any) -> Evidence | None:
     panel = series.panel(
         [finding.dataset], place, "patients" if finding.check == "visits" else "value" if is_mean else "sd"
     )
+    if not any(np.isfinite(curve.y).any() for curve in panel.curves):  # SDs are not released
+        return None
     panel.title = f"{variable}, {panel.title.replace('All p', 'all p')}"
     if np.isfinite([finding.first_step, finding.last_step]).all():
         panel.focus = (finding.first_step, finding.last_step)

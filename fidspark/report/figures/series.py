@@ -50,7 +50,8 @@ class SeriesPanels:
         band = None
         if column == "value":
             sizes = 1 / along_steps(REAL, "patients") + 1 / along_steps(datasets[0], "patients")
-            reach = 1.96 * factor * along_steps(REAL, "sd") * np.sqrt(sizes)
+            sd = np.nan_to_num(along_steps(REAL, "sd"), nan=self.view.overall_sd(variable))  # a released mean has none
+            reach = 1.96 * factor * sd * np.sqrt(sizes)
             band = np.array([steps, curves[0].y - reach, curves[0].y + reach])
             band[1:] = band[1:].clip(0, 100) if percent else band[1:]
         label = ", ".join(filter(None, ["mean" if column == "value" else "SD", self.view.unit(variable)]))
