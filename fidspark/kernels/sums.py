@@ -11,32 +11,36 @@ def sum_runs(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Adds terms by slot over each run of members, in a fixed order, and returns only the slots that were used.
 
-    Run r is members[runs[r]:runs[r + 1]]. Member m owns offsets[m]:offsets[m + 1] of `slots` and of each row of
-    `terms`; a negative slot is passed over. The result has the form of the input, with runs in place of members.
+    Run r is members[runs[r]:runs[r + 1]], and each member is in one run. Member m owns offsets[m]:offsets[m + 1] of
+    `slots` and of each row of `terms`; a negative slot is passed over. The result has the form of the input, with runs
+    in place of members.
     """
-    width, points = terms.shape[0], 0
-    for member in members:
-        points += offsets[member + 1] - offsets[member]
-    capacity = min(points, (len(runs) - 1) * slot_count)
-    out_offsets, out_slots = np.zeros(len(runs), np.int64), np.empty(capacity, np.int64)
-    out = np.zeros((capacity, width))
-    place = np.zeros(slot_count, np.int64)  # one past where the slot was last put
+    out_offsets = np.zeros(len(runs), np.int64)
+    out_slots = np.empty(min(len(slots), (len(runs) - 1) * slot_count), np.int64)
+    latest = np.zeros(slot_count, np.int64)  # where each slot was last put, counting from 1
+    places = np.zeros(len(slots), np.uint32)  # 0 collects what is passed over
     size = 0
     for run in range(len(runs) - 1):
         for member in members[runs[run] : runs[run + 1]]:
             for i in range(np.uint64(offsets[member]), np.uint64(offsets[member + 1])):
                 slot = slots[i]
-                if slot < 0:
-                    continue
-                if place[slot] <= out_offsets[run]:
-                    out_slots[size] = slot
-                    size += 1
-                    place[slot] = size
-                at = np.uint64(place[slot] - 1)
-                for w in range(np.uint64(width)):
-                    out[at, w] += terms[w, i]
+                if slot >= 0:
+                    if latest[slot] <= out_offsets[run]:
+                        out_slots[size] = slot
+                        size += 1
+                        latest[slot] = size
+                    places[i] = latest[slot]
         out_offsets[run + 1] = size
-    return out_offsets, out_slots[:size], out[:size]
+    # A row at a time, so that the terms are read in the order in which they lie.
+    out, totals = np.empty((len(terms), size)), np.empty(size + 1)
+    for w in range(len(terms)):
+        row = terms[w]
+        totals[:] = 0
+        for i in range(np.uint64(len(places))):
+            totals[places[i]] += row[i]
+        for k in range(size):
+            out[w, k] = totals[k + 1]
+    return out_offsets, out_slots[:size], out
 
 
 @kernel

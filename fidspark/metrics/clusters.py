@@ -71,8 +71,9 @@ class Clusters(Metric):
 
     def measure(self, x: Trajectories) -> Terms:
         """A real patient is assigned once for each comparison, as each has its own centres."""
+        distinct, place = x.distinct
         labels = {
-            name: kmeans.assign(x.scaled, pooled.centres, *self.setting.warping)
+            name: kmeans.assign(distinct, pooled.centres, *self.setting.warping)[place]
             for name, pooled in self.pooled.items()
             if x.patients.dataset in (REAL, name)
         }

@@ -39,7 +39,8 @@ class Dtw(Metric):
         self.slot_count = max(1, self.first_slots[-1])
 
     def _distances(self, x: Trajectories) -> np.ndarray:
-        return dtw.matrix(self.landmarks, x.scaled, *self.setting.warping)
+        distinct, place = x.distinct
+        return dtw.matrix(self.landmarks, distinct, *self.setting.warping)[:, place]
 
     def measure(self, x: Trajectories) -> Terms:
         rows = zip(self.bins, self._distances(x), self.first_slots, strict=False)

@@ -9,14 +9,15 @@ from fidspark.metrics.base import Reading, Totals
 from fidspark.phrases import number
 
 _THIN = 0.1  # a step or class with less than this share of the fullest one's data cannot hold up a `matches`
+TAIL = 0.001
 ABOVE_ROUNDING = 1_000  # a spread counts as at least this many times the rounding error
 
 
-def spread_of(values: np.ndarray) -> tuple[float, float, float, float]:
-    """The floor and ceiling that leave out 0.1% at each end, and the mean and SD of the values clipped to them."""
+def spread_of(values: np.ndarray, tail: float = TAIL) -> tuple[float, float, float, float]:
+    """The floor and ceiling that leave out a tail at each end, and the mean and SD of the values clipped to them."""
     if not len(values):
         return 0, 1, 0, 1
-    floor, ceiling = np.quantile(values, [0.001, 0.999])
+    floor, ceiling = np.quantile(values, [tail, 1 - tail])
     if floor == ceiling:
         floor, ceiling = values.min(), values.max()
     if floor == ceiling:  # a constant has no SD, so a hundredth of its size stands in

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fidspark.batch.batch import Batch
+from fidspark.kernels.identity import fingerprints
 from fidspark.kernels.ragged import Ragged
 from fidspark.kernels.steps import fill_gaps, observed_part
 from fidspark.metrics.setting import WHOLE, Scale, Setting
@@ -100,6 +101,17 @@ class Trajectories:
         if self.scale.kind == WHOLE:
             return self.patients.together(self.patients.setting.numeric)
         return Ragged((self.raw.values - self.scale.low) / (self.scale.high - self.scale.low), self.offsets)
+
+    @cached_property
+    def distinct(self) -> tuple[Ragged, np.ndarray | slice]:
+        """`scaled` without repeats, and each patient's place in it. Most patients share a rare flag's trajectory."""
+        if self.scale.kind not in ("binary", "flag", "count"):
+            return self.scaled, slice(None)
+        bits = self.raw.values.astype(np.float32).view(np.uint32)[None]
+        place, prints = pd.factorize(fingerprints(bits, np.zeros(len(self.steps), np.int64), self.offsets))
+        examples = np.empty(len(prints), np.int64)
+        examples[place] = np.arange(len(place))
+        return self.scaled.take(examples), place
 
     def first_scaled(self, count: int) -> Ragged:
         """The scaled trajectories of the first patients that have one. Key order makes them a seeded sample."""

@@ -17,7 +17,7 @@ from fidspark.batch.values import measurements
 from fidspark.errors import InputError
 from fidspark.events import EVENT, SPAN, TimeKind
 from fidspark.kernels.steps import USABLE
-from fidspark.metrics.estimates import spread_of
+from fidspark.metrics.estimates import TAIL, spread_of
 from fidspark.metrics.setting import ZERO_ONE, Periods, Scale
 from fidspark.spec import Spec
 from fidspark.spec.data import MONTHS, SECONDS, IndexDate, Step
@@ -99,13 +99,15 @@ def _default_step(real: Rows, kind: TimeKind, shared_origin: bool) -> Step:
 
 
 def fit_scales(real: Batch, recipe: Recipe) -> list[Scale]:
-    scales = []
+    scales, owner = [], real.owner
     names: Mapping[int, Iterable[str]] = recipe.categories
     labels = [name for index in range(len(recipe.spec.variables)) for name in names.get(index, [""])]
     for row, (source, label) in enumerate(zip(recipe.sources, labels, strict=True)):
         variable, values = recipe.spec.variables[source], real.values[row][~np.isnan(real.values[row])]
         name, kind = (f"{variable.name}={label}", "share") if label else (variable.name, variable.kind or "number")
-        floor, ceiling, mean, sd = spread_of(values)
+        patients = np.count_nonzero(np.bincount(owner[~np.isnan(real.values[row])]))
+        # In a small cohort, too, no two patients may set the SD: outliers are told from it before any release.
+        floor, ceiling, mean, sd = spread_of(values, np.clip(2 / max(patients, 1), TAIL, 0.1))
         low, high = np.quantile(values, [0.01, 0.99]) if len(values) else (0, 1)
         if kind in ZERO_ONE:
             low, high, floor, ceiling, mean = 0, 1, 0, 1, values.mean() if len(values) else 0

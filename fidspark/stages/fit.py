@@ -29,9 +29,9 @@ from fidspark.stages.refusals import check_overlap, check_sample
 from fidspark.tables import REAL
 
 _REAL_SAMPLE, _OTHER_SAMPLE, _LEAST_SAMPLE = 5_000, 2_500, 200  # patients
-_SAMPLE_ROWS = 2_000_000
+_SAMPLE_ROWS = 1_000_000
 _SAMPLE_VALUES = 20_000_000  # steps times variables that the driver holds of one dataset
-_BATCH_STEPS, _BATCH_VALUES, _BATCH_ROWS = 200_000, 10_000_000, 2_000_000
+_BATCH_STEPS, _BATCH_VALUES, _BATCH_ROWS = 200_000, 5_000_000, 2_000_000
 LEDGER = ("ledger", None)
 
 

@@ -22,7 +22,7 @@ from fidspark.verdicts.comparison import Comparison, Side
 from fidspark.verdicts.scores import score_rows
 from fidspark.verdicts.testing import examine
 
-_BLOCK_VALUES = 3_000_000  # versions x levels x slots x terms that are held at once
+_BLOCK_VALUES = 1_500_000  # versions x levels x slots x terms that are held at once
 
 
 @dataclass

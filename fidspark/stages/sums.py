@@ -67,28 +67,40 @@ class Tally:
         stratum = cell
         for names, codes in covariates.values():
             stratum = pd.factorize(stratum * len(names) + codes)[0]
-        self.patients = np.argsort(stratum, kind="stable")
-        self.strata = np.append(np.flatnonzero(starts_of_runs(stratum[self.patients])), len(cell))
-        typical = self.patients[self.strata[:-1]]
+        self.strata = _Runs.of(stratum)
+        typical = self.strata.members[self.strata.offsets[:-1]]
 
         levels = [np.zeros(len(typical), np.int64)]
         for covariate, (names, codes) in covariates.items():
             present, place = np.unique(codes[typical], return_inverse=True)
             levels.append(np.array([index[covariate, names[code]] for code in present])[place])
         cells = int(cell.max()) + 1
-        pairs, place = np.unique(np.array(levels) * cells + cell[typical], return_inverse=True)
-        self.level, self.cell = (part.astype(np.int32) for part in np.divmod(pairs, cells))
-        self.members = np.argsort(place.ravel(), kind="stable") % len(typical)
-        self.runs = offsets_of(np.bincount(place.ravel()))
+        self.by_covariate = [_Runs.of(own * cells + cell[typical]) for own in levels]
+        labels = np.concatenate([runs.labels for runs in self.by_covariate])
+        self.level, self.cell = (part.astype(np.int32) for part in np.divmod(labels, cells))
 
     def add(self, terms: Terms) -> Sums:
         slots, count = np.asarray(terms.slots, np.int64), int(terms.slots.max(initial=0)) + 1
         values = np.ascontiguousarray(terms.terms, float)
-        offsets, slots, sums = sum_runs(self.strata, self.patients, terms.offsets, slots, values, count)
-        offsets, slots, sums = sum_runs(self.runs, self.members, offsets, slots, np.ascontiguousarray(sums.T), count)
-        lengths = np.diff(offsets)
+        by_stratum = sum_runs(self.strata.offsets, self.strata.members, terms.offsets, slots, values, count)
+        parts = [sum_runs(runs.offsets, runs.members, *by_stratum, count) for runs in self.by_covariate]
+        lengths = np.concatenate([offsets[1:] - offsets[:-1] for offsets, _, _ in parts])
+        slots, sums = np.concatenate([part[1] for part in parts]), np.concatenate([part[2].T for part in parts])
         labelled = slots if terms.labels is None else terms.labels[slots]
-        return Sums(np.repeat(self.level, lengths), np.repeat(self.cell, lengths), labelled, sums)
+        return Sums(np.repeat(self.level, lengths), np.repeat(self.cell, lengths), labelled, np.ascontiguousarray(sums))
+
+
+class _Runs(NamedTuple):
+    """Those with the label labels[r] are members[offsets[r]:offsets[r + 1]]."""
+
+    labels: np.ndarray
+    offsets: np.ndarray
+    members: np.ndarray
+
+    @classmethod
+    def of(cls, labels: np.ndarray) -> "_Runs":
+        distinct, counts = np.unique(labels, return_counts=True)
+        return cls(distinct, offsets_of(counts), np.argsort(labels, kind="stable"))
 
 
 class Growing:

@@ -36,10 +36,10 @@ def test_a_cohort_leaves_enough_patients_outside_it(outside, suppressed):
     assert list(scores.suppressed[scores.level == "high"]) == [suppressed]
 
 
-@pytest.mark.parametrize("steps", [[2], [0, 1, 2, 3]])
-def test_an_extreme_value_cannot_be_read_from_a_mean_or_a_score(steps):
-    real = visits(0)
-    real.loc[(real.p == 5) & real.t.isin(steps), "x"] = 9_876  # a sixth of the sum, far from dominating it
+@pytest.mark.parametrize(("patients", "steps"), [(300, [2]), (300, [0, 1, 2, 3]), (40, [0, 1, 2, 3])])
+def test_an_extreme_value_cannot_be_read_from_a_mean_or_a_score(patients, steps):
+    real = visits(0, patients)
+    real.loc[(real.p == 5) & real.t.isin(steps), "x"] = 30 * patients  # a fifth of the sum, far from dominating it
     tables = released(real, visits(1))
     assert list(tables["series"].query("dataset == 'real' and suppressed").step) == steps
     assert tables["scores"].suppressed.all()

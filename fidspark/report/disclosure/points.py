@@ -28,7 +28,7 @@ def described_points(tables: Tables) -> pd.DataFrame:
 
 
 def _usual_sd(series: pd.DataFrame, variables: pd.DataFrame) -> pd.Series:
-    """The variable's SD without outliers. Among a few hundred patients, one can drive even the overall SD."""
+    """The variable's SD without outliers."""
     real = series[(series.dataset == REAL) & (series.covariate == ALL)].groupby("variable")
     # Values between `low` and `high` cannot spread more than this, but those of a sparse variable lie above `high`.
     is_dense = (real.nonzero.sum() >= _SPARSE * real.patients.sum()).reindex(variables.index, fill_value=False)

@@ -175,7 +175,8 @@ def release_findings(findings: pd.DataFrame, support: Support, names: Names) -> 
 
     shown = np.array([rests_on_released(row) for row in findings.itertuples()], bool)
     shown &= support.has_crowd(findings) & support.shows_level(findings)
-    has_effect = shown & (findings.check == "series") & ~findings.variable.isin(support.rounded)
+    has_effect = shown & (findings.check == "series") & (findings.measure == "mean")
+    has_effect &= ~findings.variable.isin(support.rounded)
     has_steps = shown & findings.check.isin(SERIES_CHECKS)
     rows = findings[["dataset", "check", *WHERE]].assign(
         verdict=findings.verdict.where(shown),
