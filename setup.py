@@ -29,7 +29,7 @@ setup(
         "tslearn>=0.6.4",
     ],
     extras_require={
-        "test": ["hypothesis", "import-linter", "mypy", "pyspark[connect]", "pytest", "ruff"],
+        "test": ["hypothesis", "import-linter", "mypy", "pyspark[connect]", "pytest", "pytest-xdist", "ruff"],
         "bench": ["aeon", "antropy", "dtaidistance"],
     },
 )

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 
-from pyspark import StorageLevel
 from pyspark.sql import SparkSession
 
 from fidspark.errors import InputError
@@ -36,7 +35,8 @@ def run(spark: SparkSession, spec: Spec, progress: Callable[[str], None]) -> Out
     with ExitStack() as until_the_end, ExitStack() as until_freed:
         with stage("read", "Reading the inputs"):
             inputs = until_the_end.enter_context(open_inputs(spark, spec))
-            until_the_end.enter_context(Session(spark)).set(passes.settings([d.events for d in inputs.datasets]))
+            session = until_the_end.enter_context(Session(spark))
+            session.set(passes.settings([dataset.events for dataset in inputs.datasets]))
         with stage("sample", "Sampling patients"):
             sampled = samples.take_samples(inputs.datasets, spec.seed)
         with stage("fit", "Fitting scales and clusters"):
@@ -45,8 +45,9 @@ def run(spark: SparkSession, spec: Spec, progress: Callable[[str], None]) -> Out
             design, batches = fit.calibrate(inputs.spec, inputs.time_kind, sampled, real.last_event, extremes)
             fit.fit_metrics(design, batches)
         with stage("measure", "Measuring every patient"):
-            session = until_freed.enter_context(Session(spark))
-            pieces = session.cache(passes.measure_all(design, inputs.datasets), StorageLevel.DISK_ONLY)
+            pieces = passes.measure_all(design, inputs.datasets)
+            if until_freed.enter_context(Session(spark)).store(pieces):
+                session.set(passes.MERGE_SETTINGS)
             merged = passes.merge_all(design, pieces)
         with stage("judge", "Judging the differences"):
             tables, about = finish(design, merged, {dataset.name: dataset.set_aside for dataset in inputs.datasets})

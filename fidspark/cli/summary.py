@@ -14,6 +14,7 @@ from fidspark.report.view import SUPPRESSED, WHERE, View
 from fidspark.store.manifest import INTERNAL, RELEASE
 from fidspark.tables import ALL, DIFFERS, MATCHES, REAL, UNCLEAR, Tables
 from fidspark.verdicts.changes import FIXED, NEW, WORSE
+from fidspark.verdicts.sentences import subject
 
 HEADLINES = 4
 MAIN_SCORES = ("rmse", "pearson", "ds", "sts", "cluster_balance")
@@ -52,7 +53,8 @@ def _print(parts: list[RenderableType]) -> None:
 def _verdict(dataset: Mapping[Any, Any], view: View, tables: Tables, internal: str) -> Iterator[RenderableType]:
     name, role = dataset["dataset"], dataset["role"]
     verdict = SUPPRESSED if dataset["suppressed"] else dataset["verdict"] or "not judged"
-    remark = role if role != "synthetic" else "recommended" if dataset["recommended"] else None
+    praise = "best of these" if verdict == DIFFERS else "recommended"
+    remark = role if role != "synthetic" else praise if dataset["recommended"] else None
     heading = Text.assemble((printable(name), "bold"), ": ", (verdict, _COLOURS.get(verdict, "")))
     yield heading.append(f" ({remark})" if remark else "")
     if dataset["suppressed"]:
@@ -81,7 +83,8 @@ def _headlines(name: str, view: View, findings: pd.DataFrame, internal: str) -> 
     for cause, check in zip(causes["cause"], causes["check"], strict=True):
         row = by_cause.get(cause)
         if row is None or row.check != check:
-            yield f"The {check} check differs; the output policy withholds the finding, and {internal} has it."
+            about = f" for {subject(row.variable, row.covariate, row.level)}" if row else ""
+            yield f"The {check} check differs{about}; the output policy withholds the finding, and {internal} has it."
         else:
             # Where the effect is released, so is the sentence that states it.
             sentence = in_full[tuple(getattr(row, part) for part in key)] if pd.notna(row.effect) else row.summary

@@ -35,10 +35,21 @@ class Session(ExitStack):
                     self.callback(self._restore, key, before)
 
     def cache(self, frame: DataFrame, level: StorageLevel = StorageLevel.MEMORY_AND_DISK_DESER) -> DataFrame:
-        with suppress(Exception):
-            frame = frame.persist(level)
-            self.callback(frame.unpersist)
+        self._try_to_cache(frame, level)
         return frame
+
+    def store(self, frame: DataFrame) -> bool:
+        """Works the frame out now and keeps it on the executors' disks, if caching is allowed."""
+        is_cached = self._try_to_cache(frame, StorageLevel.DISK_ONLY)
+        if is_cached:
+            frame.count()
+        return is_cached
+
+    def _try_to_cache(self, frame: DataFrame, level: StorageLevel) -> bool:
+        with suppress(Exception):
+            self.callback(frame.persist(level).unpersist)
+            return True
+        return False
 
     def _restore(self, key: str, value: str | None) -> None:
         if value is None:

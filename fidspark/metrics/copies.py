@@ -22,6 +22,7 @@ NEAR = "near"
 _PATIENTS_PER_BUCKET = 1_000_000
 _TELLING = 6  # changing values, from which a trajectory hardly ever coincides with another by chance
 _NEARNESS = (0.25, 0.5)  # the nearest real patient's distance, as a share of the second nearest's
+_CERTAIN = 1e-6  # among alarms this sure the first is shown, as "equal" says more than "near"
 _SHARE_OF_ALPHA = 0.1  # the other checks have the 5% between them; this one adds a tenth to it
 # A narrow generator meets real patients without copying them. Taking a quarter off the SD of a short integer scale
 # doubles the odds, even after the allowance for its own twins.
@@ -102,7 +103,7 @@ class Copies(Pairing):
         rows = [_judge(excess, tolerance, len(excesses)) for excess in excesses]
         yield next(row for row, excess in zip(rows, excesses, strict=True) if excess.decides) | {"alarm": False}
         if alarms := [row for row in rows if row["effect"] > tolerance]:
-            yield min(alarms, key=lambda row: row["p_adjusted"]) | {"alarm": True}
+            yield min(alarms, key=lambda row: max(row["p_adjusted"], _CERTAIN)) | {"alarm": True}
 
 
 def _with_place(prints: np.ndarray, patients: Patients) -> np.ndarray:

@@ -15,7 +15,8 @@ _OF_EVENTS = {
     AFTER_DEATH: "share of events after death",
     OUTSIDE_ENROLMENT: "share of events outside enrolment",
 }
-_OF_VALUES = ("share of unusable values", "share of duplicate times", "share of values far outside the real range")
+FAR_OUT = "share of values far outside the real range"
+_OF_VALUES = ("share of unusable values", "share of duplicate times", FAR_OUT)
 _HEAP = 0.005  # so many values on the extreme show it to be a hard limit, like 100% saturation
 
 

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 _FEWEST_MERGE_TASKS, _MOST_MERGE_TASKS = 2, 2_000
 _TOPICS_PER_TASK = 12
 _ARROW_VALUES = 500_000  # in one batch from the JVM
+# A row is now a whole state, and a worker should hold only a few at a time.
+MERGE_SETTINGS = {"spark.sql.execution.arrow.maxRecordsPerBatch": "16"}
 
 
 def settings(frames: Sequence[DataFrame]) -> dict[str, str]:

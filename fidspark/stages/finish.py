@@ -13,6 +13,7 @@ from fidspark.metrics.base import Columns, Rows
 from fidspark.stages.fit import LEDGER, Design, blaming, reports
 from fidspark.stages.measure import Ledger
 from fidspark.stages.merge import Merged
+from fidspark.stages.notes import notes
 from fidspark.tables import ALL, SCHEMAS, Tables, table
 from fidspark.verdicts.findings import decide
 from fidspark.verdicts.overall import mark_blind, summarise
@@ -56,7 +57,7 @@ def finish(design: Design, merged: Iterable[Merged], set_aside: SetAside) -> tup
     verdicts = dict(zip(judged["dataset"], judged["verdict"], strict=True))
     return tables, {
         "time": design.setting.recipe.clock.describe(),
-        "notes": _notes(design, tables),
+        "notes": notes(design.setting.recipe, tables),
         "verdicts": verdicts,
     }
 
@@ -100,17 +101,3 @@ def _descriptions(design: Design) -> Rows:
     yield "variables", pd.DataFrame(variables)
     crosses = [list(covariate.cross or ()) for covariate in spec.covariates]
     yield "covariates", {"covariate": [covariate.name for covariate in spec.covariates], "crosses": crosses}
-
-
-def _notes(design: Design, tables: Tables) -> list[str]:
-    recipe, series = design.setting.recipe, tables["series"]
-    notes = {
-        "There is no enrolment table, so flags, amounts and counts are 0 in the empty steps between a patient's "
-        "first and last event, and unobserved outside them.": recipe.fills_zeros and not recipe.spec.enrolment,
-        "The series are weighted; the per-patient metrics and the other checks are not.": bool(recipe.spec.weight),
-        "Every event falls in one step, so nothing about time was tested. Set a shorter time.step, or time.origin: "
-        "calendar if each patient has one date.": series["step"].nunique() == 1,
-        f"No step has {recipe.spec.min_patients} patients (min_patients), so no series was scored. Set a longer "
-        "time.step, or time.origin: first_event.": len(series) and series["patients"].max() < recipe.spec.min_patients,
-    }
-    return [note for note, applies in notes.items() if applies]

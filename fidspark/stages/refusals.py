@@ -37,6 +37,6 @@ def check_overlap(real: Batch, other: Batch, recipe: Recipe) -> None:
     if not np.isin(np.unique(other.steps), real.steps).any():
         raise InputError(
             f"It has no steps in common with the real data, at a step of {recipe.clock.step}.",
-            f"Check that '{recipe.clock.column}' has the same unit on both sides. If the dates were shifted, set "
-            "time.origin to first_event.",
+            f"Check that '{recipe.clock.column}' is the time column and has the same unit on both sides. If the dates "
+            "were shifted, set time.origin to first_event.",
         )

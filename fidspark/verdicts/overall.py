@@ -38,7 +38,9 @@ def summarise(
     datasets["rank"] = pd.Series(np.arange(1, len(order) + 1), order.index)
     # Nothing is recommended unless it was checked for copies.
     is_clean = datasets["checked_for_copies"].eq(True) & datasets["copies"].eq(False)
-    datasets["recommended"] = (datasets["rank"] == 1) & is_clean
+    # A lone dataset that differs is the best of nothing.
+    is_a_choice = (datasets["verdict"] != DIFFERS) | (len(rivals) > 1)
+    datasets["recommended"] = (datasets["rank"] == 1) & is_clean & is_a_choice
     return datasets
 
 

@@ -117,3 +117,12 @@ def test_nothing_is_no_base_for_a_percentage(rng):
     real, other = panel(np.zeros((300, 4))), panel(np.full((300, 4), 2.0))
     found = finding(real, other, "series", variables={"x": {"kind": "amount"}})
     assert found.summary == "x: other runs 2 higher than real"
+
+
+def test_likely_mistakes_get_a_note_and_no_recommendation(rng):
+    real, other = (panel(37 + walks(rng, 200, 3), sex=sex) for sex in ("F", "female"))
+    result = audit(real, other.eval("x = 1.8 * x + 32"), ["validity", "copies"], covariates=["sex"])
+    assert [note.partition(":")[0] for note in result.about["notes"]] == ["Check the units", "Check the spelling"]
+    assert not result.datasets.recommended.any()
+    assert audit(real, real, ["validity"], covariates=["sex"]).about["notes"] == []
+    assert "`patient`" in audit(real.assign(id=1), other.assign(id=1), []).about["notes"][0]

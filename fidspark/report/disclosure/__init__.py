@@ -21,7 +21,13 @@ from fidspark.report.view import complete, min_patients
 from fidspark.tables import ALL, REAL, UNCLEAR, Tables
 
 # How the notes that may leave begin. They describe the run's settings, and no patients.
-NOTES = ("There is no enrolment table", "The series are weighted", "Every event falls in one step", "No step has ")
+NOTES = (
+    "There is no enrolment table",
+    "The series are weighted",
+    "Every event falls in one step",
+    "No step has ",
+    "Check the ",
+)
 _UNCLEAR = "No difference was found, but there are too few patients to rule one out."
 
 
