@@ -19,7 +19,7 @@ setup(
         "numba>=0.60",
         "numpy>=1.26",
         "pandas>=2.1,<3",
-        "pyarrow>=15",
+        "pyarrow>=15,<26",  # later ones fail on the NumPy 1 that comes with Spark 3.5, and do not tell pip so
         "pydantic>=2.7",
         "pyspark>=3.5",
         "PyYAML>=6",

@@ -28,4 +28,5 @@ def test_dynamics_catches_what_the_series_scores_miss():
     [table] = study.sparse_claims(1)
     rows = table.frame.set_index("Dataset")
     assert rows["`dynamics` differs %"].to_dict() == {"faithful": 0, "permute-90": 1}
-    assert (rows.loc["permute-90", ["`rmse`", "`pearson`", "`sts`"]] > 0.9).all()
+    scores = rows[[f"`{metric}`" for metric in study.SERIES_METRICS]]
+    assert (scores.loc["permute-90"] > scores.loc["faithful"] - 0.1).all()
