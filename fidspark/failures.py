@@ -67,6 +67,8 @@ def describe(error: BaseException) -> str:
         message = "Connection refused"
     kinds = [type(error).__name__, *_condition(error)]
     kinds += re.findall(r"^(?:Caused by: |: )((?:java|org|scala)\.[\w.]+(?:Exception|Error))\b", message, re.MULTILINE)
+    # Spark 3.5 gives a failed task's condition only here.
+    kinds += re.findall(r"^Caused by: org\.apache\.spark\.[\w.]+: \[([A-Z_.]+)\]", message, re.MULTILINE)
     kinds += re.findall(r"^([A-Z][A-Za-z]+Error):", message, re.MULTILINE)
     trace = "".join(traceback.format_tb(error.__traceback__)) + message  # a worker's traceback is in the message
     places = re.findall(r'File ".*?(fidspark/[\w/]+\.py)", line (\d+), in ([\w<>]+)', trace)
