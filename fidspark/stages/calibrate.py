@@ -105,7 +105,7 @@ def fit_scales(real: Batch, recipe: Recipe) -> list[Scale]:
     for row, (source, label) in enumerate(zip(recipe.sources, labels, strict=True)):
         variable, values = recipe.spec.variables[source], real.values[row][~np.isnan(real.values[row])]
         name, kind = (f"{variable.name}={label}", "share") if label else (variable.name, variable.kind or "number")
-        patients = np.count_nonzero(np.bincount(owner[~np.isnan(real.values[row])]))
+        patients = int(np.count_nonzero(np.bincount(owner[~np.isnan(real.values[row])])))
         # In a small cohort, too, no two patients may set the SD: outliers are told from it before any release.
         floor, ceiling, mean, sd = spread_of(values, np.clip(2 / max(patients, 1), TAIL, 0.1))
         low, high = np.quantile(values, [0.01, 0.99]) if len(values) else (0, 1)
