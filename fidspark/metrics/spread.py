@@ -9,6 +9,8 @@ from fidspark.metrics.estimates import Bins, lie_together, over_time, sd_of, sha
 from fidspark.metrics.trajectories import Trajectories
 from fidspark.phrases import number
 
+ROBUST_SD = "robust SD"
+
 
 class Spread(Metric):
     name = "spread"
@@ -53,6 +55,6 @@ class Spread(Metric):
         sd = over_time(sd_of(*np.moveaxis(moments, -1, 0)) * self.scale.sd, weight, always)
         support = support * lie_together(*np.moveaxis(moments[:2].sum(2), -1, 0)[:2])[:, None]
         return [
-            Reading("robust SD", sd, "relative", grain=self.scale.sd, support=support, decides=decides, spans=spans),
+            Reading(ROBUST_SD, sd, "relative", grain=self.scale.sd, support=support, decides=decides, spans=spans),
             distribution,
         ]

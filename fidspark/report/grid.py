@@ -30,7 +30,9 @@ def grids(view: View) -> Iterator[Grid]:
     for place, verdict in zip(worst[key].itertuples(index=False, name=None), worst.verdict, strict=True):
         shown = DIFFERS if verdict == DIFFERS else whole.get(place, verdict)
         marks[place] = Mark(shown, shown == DIFFERS and whole.get(place, DIFFERS) != DIFFERS)
-    checks = [check for check in view.tables["findings"].check.unique() if check in set(worst.check)]
+    by_variable = view.tables["findings"].groupby("variable", sort=False, dropna=False).check.unique()
+    in_order = dict.fromkeys(check for own in sorted(by_variable, key=len, reverse=True) for check in own)
+    checks = [check for check in in_order if check in set(worst.check)]
     variables = list(dict.fromkeys([*view.worst_first(worst.variable), *worst.variable]))
     for dataset in (name for name in view.others if name in set(worst.dataset)):
         rows = [(name, [marks.get((dataset, name, check), Mark("", False)) for check in checks]) for name in variables]

@@ -4,16 +4,13 @@ import numpy as np
 import pandas as pd
 
 from fidspark.metrics import METRICS
+from fidspark.metrics.spread import ROBUST_SD
 from fidspark.tables import ALL, DIFFERS
 
 _WHOLE_POPULATION_FIRST = 1.1  # a level is named only if its evidence is this much stronger than everyone's
-_PLAIN_FIRST = {
-    "validity": 3,
-    "series": 1.6,
-    "trend": 1.5,
-    "visits": 1.5,
-    "spread": 1.4,
-}  # they explain the others more often than the reverse
+# These explain the others more often than the reverse. The rest of `spread` moves with the mean too.
+_PLAIN_CHECKS = {"validity": 3, "trend": 1.55, "series": 1.5, "visits": 1.5, "spread": 1.1}
+_PLAIN_MEASURES = {ROBUST_SD: 1.6}
 _SEPARATE = 0.6  # a check that fires elsewhere with this share of the leader's evidence is a cause of its own
 _WIDESPREAD = 3  # the same finding in so many variables has one cause
 
@@ -35,7 +32,7 @@ def _leaders(differing: pd.DataFrame) -> pd.Series:
     """For each finding, the index of the one that stands for it."""
     derived = differing["check"].isin([metric.name for metric in METRICS if getattr(metric, "derived", False)])
     evidence = differing["z"] * np.where(differing["covariate"] == ALL, _WHOLE_POPULATION_FIRST, 1)
-    evidence *= differing["check"].map(_PLAIN_FIRST).fillna(1)
+    evidence *= differing["measure"].map(_PLAIN_MEASURES).fillna(differing["check"].map(_PLAIN_CHECKS)).fillna(1)
     ranked = differing.assign(derived=derived, evidence=evidence)
     ranked = ranked.sort_values(["derived", "evidence"], ascending=[True, False], kind="stable")
 

@@ -64,7 +64,7 @@ def _verdict(findings: pd.DataFrame) -> tuple[str, str]:
     headlines = findings[findings["headline"]].sort_values("cause")
     if len(headlines):
         checks = ", ".join(dict.fromkeys(headlines["check"]))
-        return DIFFERS, f"Differs from the real data, beyond both chance and tolerance, in: {checks}."
+        return DIFFERS, f"Differs from the real data, beyond both chance and tolerance, chiefly in {checks}."
     # A check applies where there was something to test.
     whole = findings[(findings["covariate"] == ALL) & findings["effect"].notna()]
     about_values = whole[whole["check"] != "copies"]
@@ -77,7 +77,7 @@ def _verdict(findings: pd.DataFrame) -> tuple[str, str]:
     widest = open_.loc[reach.index[-1]]
     where = widest["check"] + (f" of {widest['variable']}" if widest["variable"] != ALL else "")
     return UNCLEAR, (
-        f"No difference was found, but {len(open_)} of {len(whole)} checks of the whole population need more patients: "
+        f"No difference was found, but {len(open_)} of {len(whole)} checks of the whole population lacked patients: "
         f"a difference of up to {number(reach.iloc[-1], 2)} times the tolerance ({where}) could have gone unseen."
     )
 

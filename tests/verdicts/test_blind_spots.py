@@ -125,4 +125,13 @@ def test_likely_mistakes_get_a_note_and_no_recommendation(rng):
     assert [note.partition(":")[0] for note in result.about["notes"]] == ["Check the units", "Check the spelling"]
     assert not result.datasets.recommended.any()
     assert audit(real, real, ["validity"], covariates=["sex"]).about["notes"] == []
-    assert "`patient`" in audit(real.assign(id=1), other.assign(id=1), []).about["notes"][0]
+    assert "`patient`" in audit(real.assign(id=1), other.assign(id=1), ["series"]).about["notes"][0]
+
+
+@pytest.mark.parametrize(
+    ("fault", "check"), [(lambda x: x + 0.5, "series"), (lambda x: x / 2, "spread")], ids=["shifted", "narrowed"]
+)
+def test_the_plainest_check_makes_the_headline(rng, fault, check):
+    real, other = panel(walks(rng, 4_000, 6)), panel(fault(walks(rng, 4_000, 6)))
+    findings = audit(real, other, ["series", "spread", "trend", "dynamics"]).findings
+    assert findings.check[findings.headline].tolist() == [check]

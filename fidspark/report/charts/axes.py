@@ -42,7 +42,8 @@ class Scale(NamedTuple):
         inside = {step: fitted(name, 110) for step, name in names.items() if self.low <= step <= self.high}
         width = max(map(len, inside.values()), default=0) * 11 * CHARACTER_WIDTH + 10
         least = (self.high - self.low) * width / (self.end - self.start)
-        strides = (stride * 10**power for power in range(12) for stride in (1, 2, 3, 6))
+        # Multiples of twelve, so that months fall on years and hours on days.
+        strides = [1, 2, 3, 6, *(stride * 10**power for power in range(12) for stride in (12, 24, 60))]
         stride = next(stride for stride in strides if stride >= least)
         steps = [step for step in inside if step % stride == 0] or list(inside)[:1]
         return [(float(self(step)), inside[step]) for step in steps]
