@@ -1,11 +1,13 @@
 """A table that is too large for the driver."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from inspect import signature
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
+
+from fidspark.workers import Work, map_batches
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
@@ -17,7 +19,7 @@ class RemoteTable:
 
     source: "DataFrame"
     schema: pa.Schema
-    make: Callable[[Iterable[pa.RecordBatch]], Iterator[pa.RecordBatch]]  # from one partition of the source
+    make: Work  # from one partition of the source
 
     @classmethod
     def of(cls, frame: "DataFrame") -> "RemoteTable":
@@ -34,7 +36,7 @@ class RemoteTable:
     def frame(self) -> "DataFrame":
         from pyspark.sql.pandas.types import from_arrow_schema
 
-        return self.source.mapInArrow(self.make, from_arrow_schema(self.schema))
+        return map_batches(self.source, self.make, from_arrow_schema(self.schema))
 
     def with_constants(self, constants: Mapping[str, pa.Scalar]) -> "RemoteTable":
         schema = pa.schema([*self.schema, *((name, value.type) for name, value in constants.items())])

@@ -8,6 +8,8 @@ from typing import Any
 import pyarrow as pa
 from pyspark.sql import DataFrame
 
+from fidspark.workers import map_batches
+
 _SCHEMA = pa.schema([("topic", pa.int32()), ("dataset", pa.int32()), ("rank", pa.int64()), ("content", pa.binary())])
 _DDL = "topic INT, dataset INT, rank BIGINT, content BINARY"
 _BYTES_PER_BATCH = 8_000_000
@@ -16,7 +18,7 @@ Parcel = tuple[int, int, int, Any]
 
 
 def map_to_parcels(frame: DataFrame, work: Callable[[Iterable[pa.RecordBatch]], Iterable[Parcel]]) -> DataFrame:
-    return frame.mapInArrow(lambda batches: _pack(work(batches)), _DDL)
+    return map_batches(frame, lambda batches: _pack(work(batches)), _DDL)
 
 
 def _pack(parcels: Iterable[Parcel]) -> Iterator[pa.RecordBatch]:

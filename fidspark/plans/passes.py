@@ -61,5 +61,6 @@ def patient_rows(design: Design, pieces: DataFrame) -> RemoteTable:
 
 
 def _patient_rows(names: list[str], batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    for _, dataset, _, rows in parcels.unpack(batches):
+    # Read first, or the rows would be held back in their larger form.
+    for _, dataset, _, rows in parcels.unpack(list(batches)):
         yield from rows.table(names[dataset]).to_batches()

@@ -32,6 +32,7 @@ _REAL_SAMPLE, _OTHER_SAMPLE, _LEAST_SAMPLE = 5_000, 2_500, 200  # patients
 _SAMPLE_ROWS = 1_000_000
 _SAMPLE_VALUES = 20_000_000  # steps times variables that the driver holds of one dataset
 _BATCH_STEPS, _BATCH_VALUES, _BATCH_ROWS = 200_000, 5_000_000, 2_000_000
+_SHARD_BATCHES, _SHARD_TRAJECTORIES, _SHARD_ROWS = 8, 2_000_000, 4_000_000  # a worker holds a shard's results
 LEDGER = ("ledger", None)
 
 
@@ -58,10 +59,11 @@ class Split(NamedTuple):
     shard_bits: int
 
     @classmethod
-    def of(cls, steps: float, variables: int, rows: int) -> "Split":
+    def of(cls, patients: float, steps: float, variables: int, rows: int) -> "Split":
         batches = max(1, steps / _BATCH_STEPS, steps * variables / _BATCH_VALUES, rows / _BATCH_ROWS)
-        bits = int(np.ceil(np.log2(batches)))
-        return cls(bits, max(min(bits, 1), bits - 3))
+        shards = max(2, batches / _SHARD_BATCHES, patients * variables / _SHARD_TRAJECTORIES, rows / _SHARD_ROWS)
+        batch_bits, shard_bits = (int(np.ceil(np.log2(count))) for count in (batches, shards))
+        return cls(batch_bits, min(shard_bits, batch_bits))
 
 
 @dataclass
@@ -139,7 +141,7 @@ def calibrate(
             check_overlap(batches[REAL], batch, recipe)
         patients[name] = rows[name].size / fraction
         sampled[name] = batch.size / patients[name]
-        splits[name] = Split.of(len(batch.steps) / sampled[name], len(batch.values), row_count)
+        splits[name] = Split.of(patients[name], len(batch.steps) / sampled[name], len(batch.values), row_count)
 
     real = batches[REAL]
     extremes = np.zeros((len(spec.variables), 2))

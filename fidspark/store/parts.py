@@ -8,6 +8,7 @@ import pyarrow.parquet as pq
 
 from fidspark.remote_table import RemoteTable
 from fidspark.session import runs_on_this_machine
+from fidspark.workers import map_batches
 
 _BYTES_PER_GROUP = 64_000_000
 
@@ -31,7 +32,7 @@ def _write_in_the_workers(table: RemoteTable, folder: Path) -> None:
         _write(make(batches), schema, folder / f"part-{task.partitionId() if task else 0:05}.parquet")
         yield from ()
 
-    table.source.mapInArrow(write, "nothing INT").collect()
+    map_batches(table.source, write, "nothing INT").collect()
 
 
 def _write_through_the_driver(table: RemoteTable, folder: Path) -> None:
@@ -45,7 +46,7 @@ def _write_through_the_driver(table: RemoteTable, folder: Path) -> None:
                 stream.write_batch(rows)
             yield pa.record_batch([pa.array([sink.getvalue().to_pybytes()])], names=["packed"])
 
-    packed = table.source.mapInArrow(pack, "packed BINARY").toLocalIterator()
+    packed = map_batches(table.source, pack, "packed BINARY").toLocalIterator()
     batches = (rows for row in packed for rows in pa.ipc.open_stream(row.packed))
     _write(batches, table.schema, folder / "part-00000.parquet")
 

@@ -25,6 +25,7 @@ from fidspark.plans.keys import in_shards, keyed
 from fidspark.spec import Spec
 from fidspark.stages.fit import Split, blaming, calibrate
 from fidspark.tables import REAL
+from fidspark.workers import map_batches
 
 
 def write_baseline(spark: SparkSession, spec: Spec, method: str, out: str | os.PathLike[str]) -> None:
@@ -48,7 +49,7 @@ def write_baseline(spark: SparkSession, spec: Spec, method: str, out: str | os.P
         session.set(passes.settings([rows]))
         shards = in_shards(keyed(replace(real, events=rows), spec.seed), split)
         schema = StructType([rows.schema[name] for name in places.written])
-        made = shards.mapInArrow(partial(rewrite, baseline, places, split.batch_bits), schema)
+        made = map_batches(shards, partial(rewrite, baseline, places, split.batch_bits), schema)
         if len(layout.all_tables) > 1:
             made = session.cache(made, StorageLevel.DISK_ONLY)
         tables = {
