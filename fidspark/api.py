@@ -46,7 +46,7 @@ def audit(
 
 
 def run_audit(spark: "SparkSession", spec: Spec, previous: StoredRun | None, progress: Callable[[str], None]) -> Result:
-    started = dt.datetime.now(dt.timezone.utc)
+    started = dt.datetime.now(dt.UTC)
     run = {"id": f"{started:%Y%m%dT%H%M%S}-{secrets.token_hex(3)}", "time": started.isoformat(timespec="milliseconds")}
     previous_findings = previous.table("findings") if previous else None
     with discreet():

@@ -1,5 +1,5 @@
-# Sourced by the other scripts. Makes a virtual environment with fidspark, and finds Java.
-#   PYTHON          the interpreter to build it from (default python3)
+# Sourced by the other scripts. Makes a virtual environment with fidspark, and finds Python and Java.
+#   PYTHON          the interpreter to build it from (default: the version in .python-version, or 3.11 for Spark 3.5)
 #   FIDSPARK_VENV   where it goes (default .venv)
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
@@ -9,11 +9,6 @@ fail() {
     exit 2
 }
 
-require_python() {
-    "${PYTHON:=python3}" -c 'import sys; sys.exit(sys.version_info < (3, 10))' ||
-        fail "fidspark needs Python 3.10 or later. Set PYTHON to one."
-}
-
 find_conda() {
     command -v "${MAMBA_EXE:-micromamba}" || command -v mamba || command -v "${CONDA_EXE:-conda}"
 }
@@ -21,6 +16,19 @@ find_conda() {
 # conda_create FOLDER PACKAGE...
 conda_create() {
     "$(find_conda)" create --yes --quiet --override-channels --channel conda-forge --prefix "$@" >&2
+}
+
+use_python() {
+    [ -z "${PYTHON:-}" ] || return 0
+    local version
+    version=$(cat "$root/.python-version")
+    [ "${FIDSPARK_SPARK:-}" != 3.5 ] || version=3.11 # the last that Spark 3.5 supports
+    for PYTHON in "python$version" "$root/.python/$version/bin/python"; do
+        "$PYTHON" -c 'import ensurepip' 2>/dev/null && return
+    done
+    find_conda >/dev/null || fail "This needs Python $version with venv. Install it, or set PYTHON to it."
+    echo "Installing Python $version from conda-forge into .python" >&2
+    conda_create "$root/.python/$version" "python=$version"
 }
 
 has_java() {
@@ -50,7 +58,7 @@ use_venv() {
     local venv=${FIDSPARK_VENV:-$root/.venv} stamp
     stamp=$venv/.installed-$(echo "$root $*" | cat - "$root/setup.py" "$root/pyproject.toml" | cksum | cut -d' ' -f1)
     if [ ! -e "$stamp" ]; then
-        require_python
+        use_python
         echo "Installing fidspark into $venv. The first time takes a few minutes." >&2
         [ -x "$venv/bin/pip" ] || "$PYTHON" -m venv "$venv"
         (cd "$root" && "$venv/bin/python" -m pip install --quiet --disable-pip-version-check --editable "$@")

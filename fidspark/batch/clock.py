@@ -115,7 +115,7 @@ def whole_months(start: np.ndarray, end: np.ndarray) -> np.ndarray:
     known = np.isfinite(start) & np.isfinite(end)
     first, last = (np.floor(np.where(known, time, 0)).astype(np.int64) for time in (start, end))
     first_month, last_month = (time.astype("datetime64[s]").astype("datetime64[M]") for time in (first, last))
-    days = (_seconds(last_month + 1) - _seconds(last_month)) // DAY
+    days = (_seconds(last_month + np.timedelta64(1, "M")) - _seconds(last_month)) // DAY
     due = np.minimum((first - _seconds(first_month)) // DAY, days - 1) * DAY + first % DAY
     months = (last_month - first_month).astype(np.int64) - (last - _seconds(last_month) < due)
     return np.where(known, months, np.nan)

@@ -90,8 +90,8 @@ def _between(first: np.ndarray, last: np.ndarray, months: int) -> np.ndarray:
 
 
 def _date(month: np.ndarray, days_later: np.ndarray | int) -> np.ndarray:
-    # Milliseconds, because Spark does not read the nanoseconds that pandas would otherwise write to Parquet.
-    return ((START + month).astype("datetime64[D]") + days_later).astype("datetime64[ms]")
+    day = START + np.asarray(month, "timedelta64[M]") + np.asarray(days_later, "timedelta64[D]")
+    return day.astype("datetime64[ms]")  # a unit that pandas, Parquet and Spark all have
 
 
 def _month(dates: pd.Series) -> np.ndarray:

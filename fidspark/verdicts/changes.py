@@ -15,6 +15,8 @@ def changes(tables: Tables, previous_findings: pd.DataFrame) -> pd.DataFrame:
     datasets = tables["datasets"]
     compared = datasets["dataset"][datasets["role"] != "baseline"]
     now, before = (_worst(found[found["dataset"].isin(compared)]) for found in (tables["findings"], previous_findings))
+    if now.empty and before.empty:  # pandas cannot merge two empty frames on several text columns
+        return table("changes", [])
     both = now.merge(before, how="outer", on=_FINDING, suffixes=("", "_before"))
     still_checked = both[_SUBJECT].merge(now[_SUBJECT].drop_duplicates(), how="left", indicator=True)["_merge"]
 

@@ -42,7 +42,7 @@ def in_order(rows):
 
 
 def seconds(*parts):
-    return dt.datetime(*parts, tzinfo=dt.timezone.utc).timestamp()
+    return dt.datetime(*parts, tzinfo=dt.UTC).timestamp()
 
 
 def text_frame(spark, **columns):

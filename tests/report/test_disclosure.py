@@ -77,7 +77,7 @@ def test_every_count_in_every_file_is_allowed_and_rounded(policy):
         rows = read(folder(policy)[path])
         counts = rows.filter(regex="patients|nonzero|^n_|count$")
         counts = counts.assign(rest=rows.patients - rows.nonzero) if "nonzero" in rows else counts
-        values = counts.stack().to_numpy()
+        values = counts.stack().dropna().to_numpy()
         assert ((values >= THRESHOLDS[policy]) | ((values == 0) & (policy != "opensafely"))).all(), path
         assert (values % 5 == 0).all(), path
 

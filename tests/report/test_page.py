@@ -14,6 +14,7 @@ import pytest
 from PIL import Image
 
 from fidspark.report import first_screen, internal_report, load_policy, release_files
+from fidspark.report.figures.evidence import finding_figure
 from fidspark.report.figures.series import SeriesPanels
 from fidspark.report.view import View
 from fidspark.tables import ALL, REAL, table
@@ -100,6 +101,15 @@ def test_any_table_may_be_empty(empty):
     fewer = {name: rows[:0] if empty is None or name in empty else rows for name, rows in tables().items()}
     assert "How to read this" in internal_report(fewer, {})
     assert "report.html" in release_files(fewer, {}, load_policy("cms"))
+
+
+@pytest.mark.parametrize("partner", [None, "paid"])
+def test_a_finding_is_drawn_with_its_own_measurements(partner):
+    finding = {"dataset": "gan", "check": "correlation", "variable": "pulse", "covariate": ALL, "level": ALL}
+    finding |= {"measure": "correlation", "partner": [partner, "other"], "real_value": [0.5, 0.1], "dataset_value": 0}
+    view = View(tables() | {"findings": table("findings", [finding])}, ABOUT)
+    figure = finding_figure(SeriesPanels(view), next(view.findings.itertuples()))
+    assert figure.rows.real_value.tolist() == [0.5]
 
 
 def test_user_text_stays_text():

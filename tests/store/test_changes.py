@@ -39,6 +39,7 @@ def compare(before, now):
         pytest.param(finding("differs", 0.3), finding("matches", 0, variable="hr"), [], id="no longer checked"),
         pytest.param([], finding("differs", 0.3, dataset="random"), [], id="baseline"),
         pytest.param([], [], [], id="nothing judged"),
+        pytest.param(finding("differs", 0.3), [], [], id="nothing judged now"),
         pytest.param(
             finding("differs", 0.3, check="mix", level="X"),
             finding("matches", 0, check="mix"),

@@ -101,7 +101,7 @@ def release_quality(tables: Tables, names: Names, policy: Policy) -> pd.DataFram
     """Many rows can be one patient's, so a count of rows is shown only where the patients behind it are known."""
     rows = tables["quality"]
     rows = rows[~rows.column.isin(names.rare_variables)]
-    others = rows.dataset.map(tables["datasets"].set_index("dataset").patients) - rows.patients
+    others = tables["datasets"].set_index("dataset").patients.reindex(rows.dataset).to_numpy() - rows.patients
     shown = (rows.patients >= policy.threshold) & (rows["count"] >= policy.threshold) & ~policy.is_small(others)
     counts = {name: np.where(shown, policy.rounded(rows[name]), np.nan) for name in ("count", "patients")}
     return rows[["dataset", "column", "problem"]].assign(**counts, suppressed=~shown)

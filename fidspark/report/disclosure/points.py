@@ -19,8 +19,8 @@ _SPARSE = 0.05  # the share of values other than 0
 def described_points(tables: Tables) -> pd.DataFrame:
     """`series`, with the facts about each point's variable, and whether the point is a `proportion`."""
     series, variables = tables["series"], tables["variables"].set_index("variable")
-    facts = {name: series.variable.map(variables[name]) for name in ("kind", "low", "high")}
-    points = series.assign(**facts, usual_sd=series.variable.map(_usual_sd(series, variables)).astype(float))
+    facts = variables[["kind", "low", "high"]].assign(usual_sd=_usual_sd(series, variables))
+    points = series.join(facts, on="variable")
     # Only zeros and ones have both their sum and their sum of squares equal to the number that are not 0.
     moments = points.value, points.value**2 + points.sd**2
     zero_one = np.all([np.isclose(moment * points.patients, points.nonzero, 1e-7, 1e-9) for moment in moments], axis=0)

@@ -74,7 +74,8 @@ class Support:
         cohorts, near = scores[scores.covariate == COHORT], set[int]()
         groups = scores[scores.covariate.isin([ALL, COHORT])]
         pairs = cohorts.reset_index().merge(groups, on=["dataset", "metric", "variable"], suffixes=("", "_other"))
-        for size, total in (("n_real", self._sizes.get(REAL, np.nan)), ("n_dataset", pairs.dataset.map(self._sizes))):
+        totals = {"n_real": self._sizes.get(REAL, np.nan), "n_dataset": self._sizes.reindex(pairs.dataset).to_numpy()}
+        for size, total in totals.items():
             for other in (total, pairs[f"{size}_other"]):
                 near.update(pairs["index"][self._policy.is_small(abs(pairs[size] - other))])
         return ~scores.index.isin(near)

@@ -97,7 +97,7 @@ def _side_by_side(view: View, finding: Any) -> Evidence | None:
     """The finding's measure on both sides, in each subgroup where the check reported it."""
     rows = view.findings
     same = (rows.dataset == finding.dataset) & (rows.variable == finding.variable) & (rows.measure == finding.measure)
-    same &= (rows.check == finding.check) & (rows.partner.astype(str) == str(finding.partner))
+    same &= (rows.check == finding.check) & rows.partner.isin([finding.partner])
     rows = rows[same & rows.real_value.notna() & rows.dataset_value.notna()].head(MOST_ROWS)
     lanes = [
         (_place(row), [Dot(row.real_value, view.styles[REAL]), Dot(row.dataset_value, view.styles[row.dataset])])
