@@ -79,7 +79,7 @@ def test_actg175_against_its_three_synthetic_versions(spark, public_data):
 def test_atus_with_weights(spark, public_data):
     people = pd.read_csv(public_data / "atus/atus_sleep_2003_2016.csv.gz")
     women = people[(people.sex == "female") & (people.age < 25)]
-    weekday = pd.to_datetime(women.diary_date).dt.weekday
+    weekday = pd.to_datetime(women.diary_date).dt.day_of_week
     expected = (women.t010101 * women.wt).groupby(weekday).sum() / women.wt.groupby(weekday).sum()
     np.testing.assert_allclose(series(audit("atus_weighted"), "sleep", "sex by age", "female & <25").value, expected)
 

@@ -7,7 +7,7 @@ import pytest
 from fidspark.errors import InputError
 from fidspark.inputs import open_inputs
 from fidspark.spec import load_spec
-from tests.inputs.reading import read
+from tests.inputs.reading import read, seconds
 
 VISITS = pd.DataFrame({"id": [1, 2], "t": [0, 1], "x": [1.5, 2.5], "site": ["007", "7"]})
 ROWS = [("1", 0, 1.5, "007"), ("2", 1, 2.5, "7")]
@@ -35,6 +35,18 @@ def test_every_kind_of_source_gives_the_same_rows(spark, tmp_path):
     for name in ["real", *sources]:
         rows = result.rows("patient", "time", "v0", "c0", dataset=name)
         assert [(str(patient), *rest) for patient, *rest in rows] == ROWS, name
+
+
+@pytest.mark.e2e
+@pytest.mark.parametrize("unit", ["s", "ms", "us", "ns"])
+def test_a_pandas_frame_keeps_its_times_and_gaps(spark, unit):
+    moments = pd.Series(pd.to_datetime(["2020-03-01 01:00", "2020-07-01 12:30", None])).dt.as_unit(unit)
+    utc = [seconds(2020, 3, 1, 1), seconds(2020, 7, 1, 12, 30)]
+    elapsed = pd.Series(pd.to_timedelta(["90s", "2h", None])).dt.as_unit(unit)
+    frame = pd.DataFrame({"id": ["a", "b", "c"], "x": pd.array([None, 2, 3], "Int64"), "site": ["007", None, "7"]})
+    for times, (first, second) in [(moments, utc), (moments.dt.tz_localize("UTC"), utc), (elapsed, (90, 7200))]:
+        found = read(spark, frame.assign(t=times), variables=["x"], covariates=["site"])
+        assert found.rows("patient", "time", "v0", "c0")[:2] == [("a", first, None, "007"), ("b", second, 2, None)]
 
 
 def test_jdbc_takes_its_password_from_the_environment(spark, monkeypatch):
