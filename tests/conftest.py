@@ -23,6 +23,11 @@ def pytest_addoption(parser):
     parser.addoption("--slow", action="store_true", help="also run the packaging, cluster and accuracy tests")
 
 
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_setupnodes():
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")  # the workers already fill the cores
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
     if not config.getoption("--slow"):

@@ -68,6 +68,8 @@ def score_listings(view: View, metrics: Sequence[str]) -> Iterator[Listing]:
 
 def _scores(view: View, title: str, scores: pd.DataFrame, metrics: Sequence[str]) -> Iterator[Listing]:
     """A row for each dataset and place, under one for the real data where the metrics have a reference."""
+    if scores.empty:
+        return
     metrics = [metric for metric in metrics if (scores.metric == metric).any()]
     scores = scores.fillna(dict.fromkeys(WHERE, ALL))
     outside = (scores.value < scores.noise_low) | (scores.value > scores.noise_high)

@@ -47,17 +47,16 @@ def assert_same_tables(expected, actual):
         pd.testing.assert_frame_equal(*frames, rtol=1e-7, obj=name)
 
 
-def children(process_id):
-    listed = subprocess.run(["pgrep", "-P", str(process_id)], capture_output=True, text=True).stdout
+def children(process_id, command="."):
+    listed = subprocess.run(["pgrep", "-P", str(process_id), "-f", command], capture_output=True, text=True).stdout
     return [int(child) for child in listed.split()]
 
 
 def busy_executor(driver):
     """Waits for one of the driver's own executors to have a Python worker."""
     while driver.poll() is None:
-        for child in children(driver.pid):
-            is_executor = b"ExecutorBackend" in Path(f"/proc/{child}/cmdline").read_bytes()
-            if is_executor and any(map(children, children(child))):
+        for child in children(driver.pid, "ExecutorBackend"):
+            if any(map(children, children(child))):
                 return child
         time.sleep(0.1)
     pytest.fail("the run ended before an executor could be killed")

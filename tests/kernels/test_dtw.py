@@ -31,8 +31,7 @@ def test_matrix_agrees_with_its_twin(seed, rows, columns, variables, window, abs
 @quick
 @given(seeds, variables, windows)
 def test_matrix_agrees_with_tslearn(seed, variables, window):
-    from tslearn import metrics
-
+    metrics = twins.tslearn("metrics")
     left, right = batch(seed, 3, 60, variables, shortest=1), batch(seed + 1, 6, 60, variables, shortest=1)
     band = {} if window is None else {"global_constraint": "sakoe_chiba", "sakoe_chiba_radius": window}
     expected = [[metrics.dtw(a, b, **band) for b in each(right)] for a in each(left)]

@@ -13,8 +13,7 @@ from tests.kernels.batches import batch, each, quick, seeds, variables, windows
 @quick
 @given(seeds, variables, windows, st.booleans())
 def test_averaging_agrees_with_tslearn(seed, variables, window, tied):
-    from tslearn.barycenters import dtw_barycenter_averaging
-
+    dtw_barycenter_averaging = twins.tslearn("barycenters").dtw_barycenter_averaging
     x, centre = batch(seed, 35, 12, variables, shortest=1), batch(seed + 1, 1, 12, variables, shortest=1)
     if tied:
         x, centre = Ragged(x.values.round(), x.offsets), Ragged(centre.values.round(), centre.offsets)

@@ -1,8 +1,10 @@
 """Slow, obvious versions of the kernels, written straight from the definitions."""
 
+import importlib
 import itertools
 import math
 import statistics
+from unittest import mock
 
 import numpy as np
 
@@ -40,3 +42,9 @@ def quadratic(steps, values):
         return math.nan, math.nan
     bend, slope, _ = np.polyfit(np.asarray(steps) - (min(steps) + max(steps)) / 2, values, 2)
     return slope, 2 * bend
+
+
+def tslearn(module):
+    """A tslearn module, left uncompiled: on inputs this small, compiling is most of its time."""
+    with mock.patch("numba.config.DISABLE_JIT", True):
+        return importlib.import_module(f"tslearn.{module}")

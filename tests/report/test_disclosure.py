@@ -100,21 +100,16 @@ class Attacker:
 
     def __init__(self, rows, parts):
         self.cells = rows[list(made_up.COVARIATES)].drop_duplicates().assign(**{ALL: ALL})
+        self.levels = {name: column.to_numpy() for name, column in self.cells.items()}
         self.parts, self.known = parts, [np.zeros(len(parts) * len(self.cells))]
 
-    def sum_of(self, parts, covariate, levels):
-        return np.outer([part in parts for part in self.parts], self.cells[covariate].isin(levels)).ravel() * 1.0
-
     def learn(self, parts, covariate, level):
-        self.known.append(self.sum_of(parts, covariate, [level]))
+        self.known.append(np.outer([part in parts for part in self.parts], self.levels[covariate] == level).ravel())
 
     def derivable(self):
         """Among every cell, and every set of one covariate's levels within a level of the other."""
-        sexes, sites = (_subsets(self.cells[name].unique()) for name in ("sex", "site"))
-        places = [self.cells.sex.isin(a).to_numpy() & self.cells.site.isin(b).to_numpy() for a in sexes for b in sites]
-        chosen = [[part in parts for part in self.parts] for parts in _subsets(self.parts)]
-        targets = np.einsum("ap,bc->abpc", np.array(chosen, float), np.array(places, float))
-        targets = targets.reshape(-1, len(self.known[0]))
+        sexes, sites, chosen = (_members(list(of)) for of in (self.cells.sex, self.cells.site, self.parts))
+        targets = np.einsum("ap,bc,dc->abdpc", chosen, sexes, sites).reshape(-1, len(self.known[0]))
         unknowable = null_space(np.array(self.known), 1e-9)
         return targets[np.abs(np.einsum("tc,cn->tn", targets, unknowable)).sum(axis=1) < 1e-6]
 
@@ -123,14 +118,18 @@ class Attacker:
         return sums.to_numpy().T.ravel()
 
 
-def _subsets(items):
-    return [chosen for size in range(1, len(items) + 1) for chosen in combinations(items, size)]
+def _members(items):
+    """For each subset of the distinct items, which items are in it."""
+    distinct = list(dict.fromkeys(items))
+    subsets = [chosen for size in range(1, len(distinct) + 1) for chosen in combinations(distinct, size)]
+    return np.array([[item in subset for item in items] for subset in subsets], float)
 
 
 def _attack(rows, shown, amounts, totals=()):
     attacker = Attacker(rows, list(amounts))
-    for point in shown[shown.variable.isin(amounts)].itertuples():
-        attacker.learn([point.variable], point.covariate, point.level)
+    for variable, covariate, level in zip(shown.variable, shown.covariate, shown.level, strict=True):
+        if variable in attacker.parts:
+            attacker.learn([variable], covariate, level)
     for covariate, level in totals:
         attacker.learn(attacker.parts, covariate, level)
     return attacker
