@@ -41,6 +41,8 @@ _COLUMNS: dict[str, dict[str, pa.DataType]] = {
         "carry": _BOOL,
         "low": _REAL,  # what scales to 0 and 1 for DTW and clustering; it may be a patient's own value
         "high": _REAL,
+        "observed_low": _REAL,  # the same from the real data alone, so that a wide `range` weakens no disclosure rule
+        "observed_high": _REAL,
         "sd": _REAL,
     },
     "covariates": {"covariate": _TEXT, "crosses": pa.list_(_TEXT)},  # an intersection's levels read "F & 65+"

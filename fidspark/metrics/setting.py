@@ -29,6 +29,7 @@ class Scale:
     ceiling: float = 1
     mean: float = 0
     sd: float = 1
+    observed: tuple[float, float] = (0, 1)  # what low and high are when no range is declared
 
     @property
     def rounding(self) -> float:

@@ -112,11 +112,12 @@ def fit_scales(real: Batch, recipe: Recipe) -> list[Scale]:
         if kind in ZERO_ONE:
             low, high, floor, ceiling, mean = 0, 1, 0, 1, values.mean() if len(values) else 0
             sd = np.sqrt(mean * (1 - mean)) or 1
-        elif variable.range and np.isfinite(variable.range).all():
-            low, high = variable.range
         elif low == high:
             low, high = (values.min(), values.max()) if np.ptp(values) else (low, low + 1)
-        scales.append(Scale(name, kind, row, source, variable.unit, low, high, floor, ceiling, mean, sd))
+        observed = low, high
+        if kind not in ZERO_ONE and variable.range and np.isfinite(variable.range).all():
+            low, high = variable.range
+        scales.append(Scale(name, kind, row, source, variable.unit, low, high, floor, ceiling, mean, sd, observed))
     return scales
 
 

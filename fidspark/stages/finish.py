@@ -94,6 +94,8 @@ def _descriptions(design: Design) -> Rows:
             "carry": spec.variables[scale.source].carry,
             "low": scale.low,
             "high": scale.high,
+            "observed_low": scale.observed[0],
+            "observed_high": scale.observed[1],
             "sd": scale.sd,
         }
         for scale in design.setting.scales

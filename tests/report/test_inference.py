@@ -53,11 +53,12 @@ def test_skewed_costs_and_a_noisy_generator_are_released():
     assert not released(real, other, variables=["x", "cost"])["series"].suppressed.any()
 
 
-def test_a_level_in_which_all_but_one_are_at_the_ceiling_is_hidden():
+@pytest.mark.parametrize("declared", [{}, {"range": [3, 15]}, {"range": [0, 100]}])
+def test_a_level_in_which_all_but_one_are_at_the_ceiling_is_hidden(declared):
     real = grouped(visits(0), 20)
     real["x"] = np.where(real.p < 20, 15.0, np.random.default_rng(0).integers(3, 16, len(real)))
     real.loc[real.p == 0, "x"] = 4
-    points = released(real, real, covariates=["g"])["series"]
+    points = released(real, real, covariates=["g"], variables={"x": declared})["series"]
     assert points[points.level == "C"].suppressed.all()
     assert not points[points.level == "Z"].suppressed.any()
     assert points.sd.isna().all()

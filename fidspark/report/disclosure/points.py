@@ -13,13 +13,14 @@ from fidspark.tables import ALL, REAL, Tables
 WIDEST = 2
 NARROWEST = 0.05  # of the usual SD; below it, the mean is nearly every patient's own value
 FEWEST_OFF_BOUND = 3
+_BOUNDS = ("low", "high", "observed_low", "observed_high")
 _SPARSE = 0.05  # the share of values other than 0
 
 
 def described_points(tables: Tables) -> pd.DataFrame:
     """`series`, with the facts about each point's variable, and whether the point is a `proportion`."""
     series, variables = tables["series"], tables["variables"].set_index("variable")
-    facts = variables[["kind", "low", "high"]].assign(usual_sd=_usual_sd(series, variables))
+    facts = variables[["kind", *_BOUNDS]].assign(usual_sd=_usual_sd(series, variables))
     points = series.join(facts, on="variable")
     # Only zeros and ones have both their sum and their sum of squares equal to the number that are not 0.
     moments = points.value, points.value**2 + points.sd**2
@@ -32,7 +33,8 @@ def _usual_sd(series: pd.DataFrame, variables: pd.DataFrame) -> pd.Series:
     real = series[(series.dataset == REAL) & (series.covariate == ALL)].groupby("variable")
     # Values between `low` and `high` cannot spread more than this, but those of a sparse variable lie above `high`.
     is_dense = (real.nonzero.sum() >= _SPARSE * real.patients.sum()).reindex(variables.index, fill_value=False)
-    return np.fmin(variables.sd, ((variables.high - variables.low) / 2).where(is_dense))
+    width = np.fmin(variables.high - variables.low, variables.observed_high - variables.observed_low)
+    return np.fmin(variables.sd, (width / 2).where(is_dense))
 
 
 def measures(points: pd.DataFrame, datasets: pd.DataFrame, policy: Policy) -> np.ndarray:
@@ -86,6 +88,6 @@ def _is_nearly_constant(points: pd.DataFrame, policy: Policy) -> pd.Series:
 
 def off_bound(points: pd.DataFrame) -> pd.Series:
     """How many patients, at least, are not at the variable's floor or ceiling. Those not at 0 are counted exactly."""
-    gaps = [(points.value - bound.where(bound != 0)) ** 2 for bound in (points.low, points.high)]
-    nearest = pd.Series(np.fmin(*gaps), points.index)
+    gaps = [(points.value - bound.where(bound != 0)) ** 2 for bound in (points[name] for name in _BOUNDS)]
+    nearest = pd.Series(np.fmin.reduce(gaps), points.index)
     return points.patients * nearest / (nearest + points.sd**2)  # by Cauchy-Schwarz
