@@ -88,6 +88,6 @@ def _is_nearly_constant(points: pd.DataFrame, policy: Policy) -> pd.Series:
 
 def off_bound(points: pd.DataFrame) -> pd.Series:
     """How many patients, at least, are not at the variable's floor or ceiling. Those not at 0 are counted exactly."""
-    gaps = [(points.value - bound.where(bound != 0)) ** 2 for bound in (points[name] for name in _BOUNDS)]
+    gaps = [(points.value - points[bound].where(points[bound] != 0)) ** 2 for bound in _BOUNDS]
     nearest = pd.Series(np.fmin.reduce(gaps), points.index)
     return points.patients * nearest / (nearest + points.sd**2)  # by Cauchy-Schwarz
